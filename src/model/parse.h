@@ -1,0 +1,17 @@
+/* Values as people type them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NS_PER_US 1000ULL
+#define NS_PER_MS 1000000ULL
+#define NS_PER_S 1000000000ULL
+
+/* Each returns NULL, or what is wrong with the text. */
+
+/* "5", "0.5", "500ms", "2 min", "1m30s". A bare number is seconds. */
+const char *parse_duration(const char *text, uint64_t *ns);
+
+/* A whole number, in decimal or with 0x in hexadecimal. */
+const char *parse_number(const char *text, uint64_t *value);

@@ -1,0 +1,22 @@
+/* The guest's memory, as the guest's code and the VMM both see it. */
+#pragma once
+
+#define GUEST_PAGE_TABLES 0x1000 /* six pages, which map the first 4 GiB to themselves */
+#define GUEST_GDT 0x8000
+#define GUEST_IDT 0x9000
+#define GUEST_CODE 0x10000
+#define GUEST_CONTROLS 0x100000 /* a page per vCPU: its controls, and its stack at the end */
+#define GUEST_FRESH 0x40000000	/* RAM that nothing has touched */
+#define GUEST_FRESH_SIZE 0x40000000
+#define GUEST_MMIO 0xd0000000
+
+#define CONTROL_ROUNDS_WANTED 0
+#define CONTROL_ROUNDS_DONE 8
+#define CONTROL_TSC_GAP 16
+#define CONTROL_NEXT_FRESH 24
+#define CONTROL_ROUTINES 32
+
+#define GUEST_CR4 0x20 /* PAE */
+#define VMM_PORT 0x10
+#define KERNEL_PORT 0x21 /* the interrupt controller's mask */
+#define TIMER_VECTOR 0x40

@@ -1,0 +1,179 @@
+/* Builds a VM whose vCPUs start in long mode. */
+#include <err.h>
+#include <fcntl.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "exitgen.h"
+#include "layout.h"
+
+#define RAM_SIZE (GUEST_CONTROLS + 2048 * PAGE)
+#define MAX_CPUID_ENTRIES 256
+#define must_ioctl(fd, request, argument) checked(ioctl(fd, request, argument), #request)
+
+_Static_assert(offsetof(struct controls, routines) == CONTROL_ROUTINES, "see layout.h");
+
+extern const char guest_start[], guest_timer[], guest_end[];
+
+static int checked(int result, const char *what)
+{
+	if (result < 0)
+		err(1, "%s", what);
+	return result;
+}
+
+static void *must_map(size_t size, int flags, int fd)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, 0);
+
+	if (memory == MAP_FAILED)
+		err(1, "mmap");
+	return memory;
+}
+
+static uint64_t guest_address(const char *routine)
+{
+	return GUEST_CODE + ((uintptr_t)routine - (uintptr_t)guest_start);
+}
+
+static char *add_ram(struct vm *vm, uint32_t slot, uint64_t address, size_t size)
+{
+	char *ram = must_map(size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+	struct kvm_userspace_memory_region region = { slot, 0, address, size, (uintptr_t)ram };
+
+	madvise(ram, size, MADV_NOHUGEPAGE);
+	must_ioctl(vm->fd, KVM_SET_USER_MEMORY_REGION, &region);
+	return ram;
+}
+
+static void load_guest(char *ram)
+{
+	enum { PRESENT_WRITABLE_ACCESSED = 0x23, HUGE_DIRTY = 0xc0, ENTRIES = 512 };
+	uint64_t *top = (uint64_t *)(ram + GUEST_PAGE_TABLES);
+	uint64_t *middle = top + ENTRIES, *leaves = middle + ENTRIES;
+	uint64_t *gdt = (uint64_t *)(ram + GUEST_GDT);
+	uint64_t *gate = (uint64_t *)(ram + GUEST_IDT + TIMER_VECTOR * 16L);
+	uint64_t handler = guest_address(guest_timer);
+
+	top[0] = (GUEST_PAGE_TABLES + PAGE) | PRESENT_WRITABLE_ACCESSED;
+	for (uint64_t i = 0; i < 4; i++)
+		middle[i] = (GUEST_PAGE_TABLES + (2 + i) * PAGE) | PRESENT_WRITABLE_ACCESSED;
+	for (uint64_t i = 0; i < 4UL * ENTRIES; i++)
+		leaves[i] = i << 21 | PRESENT_WRITABLE_ACCESSED | HUGE_DIRTY;
+	gdt[1] = 0x00af9b000000ffff;
+	gdt[2] = 0x00cf93000000ffff;
+	*gate = (handler & 0xffff) | 8 << 16 | 0x8eULL << 40 | (handler >> 16) << 48;
+	memcpy(ram + GUEST_CODE, guest_start, guest_address(guest_end) - GUEST_CODE);
+}
+
+static void enter_long_mode(struct vcpu *vcpu, uint64_t controls)
+{
+	struct kvm_segment data = { .limit = ~0U, .selector = 16, .type = 3, .present = 1, .s = 1, .g = 1 };
+	struct kvm_regs regs = { .rip = GUEST_CODE, .rflags = 2, .r15 = controls, .rsp = controls + PAGE };
+	struct kvm_sregs sregs;
+
+	must_ioctl(vcpu->fd, KVM_GET_SREGS, &sregs);
+	sregs.cs = sregs.ds = sregs.es = sregs.fs = sregs.gs = sregs.ss = data;
+	sregs.cs.selector = 8;
+	sregs.cs.type = 11;
+	sregs.cs.l = 1;
+	sregs.gdt = (struct kvm_dtable){ .base = GUEST_GDT, .limit = 23 };
+	sregs.idt = (struct kvm_dtable){ .base = GUEST_IDT, .limit = PAGE - 1 };
+	sregs.cr0 = 0x80000033; /* paging, protection and the usual FPU bits */
+	sregs.cr3 = GUEST_PAGE_TABLES;
+	sregs.cr4 = GUEST_CR4;
+	sregs.efer = 0x500; /* long mode, enabled and active */
+	if (!vcpu->vm->plan->halts_in_vmm)
+		sregs.apic_base |= 0xc00; /* x2APIC */
+	must_ioctl(vcpu->fd, KVM_SET_SREGS, &sregs);
+	must_ioctl(vcpu->fd, KVM_SET_REGS, &regs);
+}
+
+/* Periodic, so that no halt can miss its wake-up. KVM's APIC timer counts nanoseconds. */
+static void start_timer(struct vcpu *vcpu, uint64_t period_ns)
+{
+	enum { SPURIOUS = 0xf0, TIMER = 0x320, INITIAL = 0x380, CURRENT = 0x390, DIVIDE = 0x3e0 };
+	union {
+		struct kvm_lapic_state state;
+		uint32_t words[KVM_APIC_REG_SIZE / 4];
+	} apic;
+
+	must_ioctl(vcpu->fd, KVM_GET_LAPIC, &apic.state);
+	apic.words[SPURIOUS / 4] = 0x1ff;
+	apic.words[TIMER / 4] = 1 << 17 | TIMER_VECTOR;
+	apic.words[DIVIDE / 4] = 0xa; /* by 128 */
+	apic.words[INITIAL / 4] = apic.words[CURRENT / 4] = (period_ns + 127) / 128;
+	must_ioctl(vcpu->fd, KVM_SET_LAPIC, &apic.state);
+}
+
+static void write_controls(struct vcpu *vcpu)
+{
+	const struct plan *plan = vcpu->vm->plan;
+	struct controls *controls = vcpu->controls;
+
+	controls->rounds_wanted = plan->count + plan->stagger * (vcpu->vm->index * plan->vcpus + vcpu->id);
+	controls->next_fresh = GUEST_FRESH_SIZE / PAGE / plan->vcpus * vcpu->id * PAGE;
+	if (plan->rate)
+		controls->tsc_gap = must_ioctl(vcpu->fd, KVM_GET_TSC_KHZ, 0) * 1000ULL / plan->rate;
+	for (int i = 0; i < plan->kinds; i++)
+		controls->routines[i] = guest_address(plan->routines[i]);
+}
+
+static void create_vcpu(struct vm *vm, int id, struct kvm_cpuid2 *cpuid)
+{
+	struct vcpu *vcpu = &vm->vcpus[id];
+	struct kvm_mp_state runnable = { KVM_MP_STATE_RUNNABLE };
+	uint64_t controls = GUEST_CONTROLS + id * PAGE;
+
+	*vcpu = (struct vcpu){ .vm = vm, .id = id, .controls = (void *)(vm->ram + controls) };
+	vcpu->fd = must_ioctl(vm->fd, KVM_CREATE_VCPU, id);
+	vcpu->run = must_map(vm->run_size, MAP_SHARED, vcpu->fd);
+	if ((uint64_t)id >= vm->plan->vcpus)
+		return;
+	must_ioctl(vcpu->fd, KVM_SET_CPUID2, cpuid);
+	enter_long_mode(vcpu, controls);
+	must_ioctl(vcpu->fd, KVM_SET_MP_STATE, &runnable);
+	write_controls(vcpu);
+	if (vm->plan->needs_timer)
+		start_timer(vcpu, vm->plan->halt_ns);
+}
+
+void vm_create(struct vm *vm, const struct plan *plan, uint64_t index)
+{
+	int kvm = checked(open("/dev/kvm", O_RDWR | O_CLOEXEC), "/dev/kvm");
+	struct kvm_cpuid2 *cpuid = calloc(1, sizeof(*cpuid) + MAX_CPUID_ENTRIES * sizeof(*cpuid->entries));
+
+	*vm = (struct vm){ .plan = plan, .index = index, .vcpu_count = (int)(plan->vcpus + plan->parked) };
+	vm->vcpus = calloc(vm->vcpu_count, sizeof(*vm->vcpus));
+	if (!cpuid || !vm->vcpus)
+		err(1, "calloc");
+	cpuid->nent = MAX_CPUID_ENTRIES;
+	must_ioctl(kvm, KVM_GET_SUPPORTED_CPUID, cpuid);
+	vm->run_size = must_ioctl(kvm, KVM_GET_VCPU_MMAP_SIZE, 0);
+	vm->fd = must_ioctl(kvm, KVM_CREATE_VM, 0);
+	vm->ram = add_ram(vm, 0, 0, RAM_SIZE);
+	vm->fresh = add_ram(vm, 1, GUEST_FRESH, GUEST_FRESH_SIZE);
+	if (!plan->halts_in_vmm)
+		must_ioctl(vm->fd, KVM_CREATE_IRQCHIP, 0);
+	load_guest(vm->ram);
+	for (int id = 0; id < vm->vcpu_count; id++)
+		create_vcpu(vm, id, cpuid);
+	free(cpuid);
+	close(kvm);
+}
+
+void vm_destroy(struct vm *vm)
+{
+	for (int id = 0; id < vm->vcpu_count; id++) {
+		munmap(vm->vcpus[id].run, vm->run_size);
+		close(vm->vcpus[id].fd);
+	}
+	close(vm->fd);
+	munmap(vm->ram, RAM_SIZE);
+	munmap(vm->fresh, GUEST_FRESH_SIZE);
+	free(vm->vcpus);
+}
