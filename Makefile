@@ -1,0 +1,91 @@
+BUILD ?= build
+CLANG ?= clang
+BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
+CFLAGS ?= -O2 -g
+
+LIBRARIES := libbpf jansson ncursesw expat libcap
+WARNINGS := -Wall -Wextra -Werror
+SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Iinclude -Isrc -isystem $(BUILD) \
+	$(shell pkg-config --cflags $(LIBRARIES))
+LINK_LIBRARIES = $(shell pkg-config --libs $(LIBRARIES))
+BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -Wno-unused-parameter -D__TARGET_ARCH_x86 \
+	-Iinclude -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+	$(shell pkg-config --cflags libbpf)
+
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
+CORE := $(call objects,$(wildcard src/model/*.c src/host/*.c src/view/*.c src/view/*/*.c))
+LIVE := $(call objects,$(wildcard src/collect/*.c src/cli/*.c))
+EXITGEN := $(call objects,$(wildcard tools/exitgen/*.[cS]))
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
+UNIT_SUPPORT := $(call objects,tests/unit/support.c)
+SKELETON := $(BUILD)/kvmlens.skel.h
+
+# `make V=1` shows the commands.
+show = $(if $(V),,@printf '  %-5s %s\n' $(1) $@;) mkdir -p $(@D);
+
+.PHONY: all tools unit-tests deps demo test lint format bench clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/kvmlens
+tools: all $(BUILD)/exitgen
+unit-tests: $(UNIT_TESTS)
+
+$(BUILD)/kvmlens: $(LIVE) $(CORE)
+	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES)
+
+$(BUILD)/exitgen: $(EXITGEN) $(call objects,src/model/parse.c)
+	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(CORE)
+	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES) -lcmocka
+
+$(BUILD)/obj/%.o: %.c | $(SKELETON)
+	$(call show,CC) $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+
+$(BUILD)/obj/%.o: %.S | $(SKELETON)
+	$(call show,AS) $(CC) -MD -MP -c -o $@ $<
+
+# Passing the object through bpftool's linker drops its DWARF and keeps its BTF.
+$(SKELETON): bpf/kvmlens.bpf.c $(wildcard bpf/*.h include/*.h) | $(filter deps,$(MAKECMDGOALS))
+	$(call show,BPF) $(CLANG) $(BPF_FLAGS) -c -o $(BUILD)/kvmlens.debug.o $< && \
+		$(BPFTOOL) gen object $(BUILD)/kvmlens.bpf.o $(BUILD)/kvmlens.debug.o && \
+		$(BPFTOOL) gen skeleton $(BUILD)/kvmlens.bpf.o name kvmlens_bpf >$@
+
+# Installs what the other goals on the command line need; alone, everything.
+deps:
+	@tools/deps $(filter-out deps,$(MAKECMDGOALS))
+
+demo: all
+	@tools/demo
+
+bench: tools
+	@tools/bench
+
+test: tools unit-tests
+	@tests/run
+
+C_FILES = $(shell find bpf include src tools tests -name '*.[ch]')
+SHELL_FILES = $(shell grep -rlE '^\#!/.*(sh|bats)$$|^\# shellcheck shell' .ci tools tests)
+
+.PHONY: lint-format lint-tidy lint-shell
+lint: lint-format lint-tidy lint-shell
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-tidy: $(SKELETON)
+	@clang-tidy --quiet bpf/kvmlens.bpf.c -- $(BPF_FLAGS) -fno-caret-diagnostics
+	@printf '%s\n' $(filter-out bpf/% %.h,$(C_FILES)) | \
+		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(SOURCE_FLAGS) -fno-caret-diagnostics
+
+lint-shell:
+	@shellcheck -x $(SHELL_FILES)
+
+format:
+	clang-format -i $(C_FILES)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

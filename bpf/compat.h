@@ -1,0 +1,105 @@
+/* Reading KVM's state: all that differs between kernels and vendors is here. */
+#pragma once
+
+#include "kernel.h"
+#include "records.h"
+#include "settings.h"
+
+extern void *bpf_rdonly_cast(const void *address, __u32 btf_id) __ksym __weak;
+
+#define offset_of(type, field) bpf_core_field_offset(((type *)0)->field)
+
+/*
+ * Reads a word that no typed pointer leads to. From 6.2, a cast to any type of the kernel proper
+ * (module types are refused) allows a plain load, which is some 70 instructions cheaper.
+ */
+static __always_inline __u64 read_word(const void *address, bool can_cast)
+{
+	__u64 word;
+
+	if (can_cast)
+		return ((struct range *)bpf_rdonly_cast(address, bpf_core_type_id_kernel(struct range)))->start;
+	bpf_probe_read_kernel(&word, sizeof(word), address);
+	return word;
+}
+
+/* Up to 5.15, kvm_exit's arguments are (reason, vcpu, isa). */
+static __always_inline struct kvm_vcpu *exiting_vcpu(void *const *arguments)
+{
+	struct kvm_vcpu *vcpu;
+
+	/* The barriers keep each load's offset a constant, as the verifier demands. */
+	if (exit_passes_reason_first) {
+		vcpu = arguments[1];
+		barrier_var(vcpu);
+	} else {
+		vcpu = arguments[0];
+		barrier();
+	}
+	return vcpu;
+}
+
+static __always_inline __u32 exit_code(const struct kvm_vcpu *vcpu, bool can_cast)
+{
+	const char *vendor = (const char *)vcpu;
+
+	if (isa == ISA_SVM) {
+		/* Where the code is 64 bits wide, its low half says it all. */
+		const char *vmcb = (const char *)read_word(vendor + offset_of(struct vcpu_svm, vmcb), can_cast);
+
+		return read_word(vmcb + offset_of(struct vmcb, control.exit_code), can_cast);
+	}
+	/* The upper half holds flags. */
+	if (bpf_core_field_exists(((struct vcpu_vmx___vt *)0)->vt))
+		return (__u16)read_word(vendor + offset_of(struct vcpu_vmx___vt, vt.exit_reason), can_cast);
+	return (__u16)read_word(vendor + offset_of(struct vcpu_vmx, exit_reason), can_cast);
+}
+
+/* The key of the last exit, for a vCPU known only by its address. */
+static __always_inline __u64 last_exit_key(const struct kvm_vcpu *vcpu)
+{
+	return exit_code(vcpu, false) | (BPF_CORE_READ(vcpu, stat.guest_mode) ? KEY_NESTED : 0);
+}
+
+static __always_inline struct kvm_vcpu *vcpu_of_notifier(void *notifier)
+{
+	return (struct kvm_vcpu *)((char *)notifier - offset_of(struct kvm_vcpu, preempt_notifier));
+}
+
+static __always_inline __u64 polled_ns(const struct kvm_vcpu *vcpu)
+{
+	return vcpu->stat.generic.halt_poll_success_ns + vcpu->stat.generic.halt_poll_fail_ns;
+}
+
+static __always_inline __u64 probe_polled_ns(const struct kvm_vcpu *vcpu)
+{
+	return BPF_CORE_READ(vcpu, stat.generic.halt_poll_success_ns) +
+	       BPF_CORE_READ(vcpu, stat.generic.halt_poll_fail_ns);
+}
+
+/* Why a vCPU in KVM_RUN is off its CPU. Waiting for a page leaves it runnable, so that is stall. */
+static __always_inline enum vcpu_state off_cpu_state(const struct kvm_vcpu *vcpu, __u32 task_state)
+{
+	if (task_state == TASK_RUNNING)
+		return STATE_PREEMPTED;
+	return BPF_CORE_READ(vcpu, arch.mp_state) == KVM_MP_STATE_RUNNABLE ? STATE_BLOCKED : STATE_HALTED;
+}
+
+static __always_inline bool halts_in_vmm(__u32 exit_reason)
+{
+	return exit_reason == KVM_EXIT_HLT || exit_reason == KVM_EXIT_AP_RESET_HOLD;
+}
+
+/* The time on a run queue, with the wait that has not ended yet. */
+static __always_inline __u64 run_delay_so_far(const struct task_struct *task)
+{
+	__u64 delay = task->sched_info.run_delay, queued = task->sched_info.last_queued;
+
+	if (bpf_core_field_exists(task->se.cfs_rq) && queued && task->__state == TASK_RUNNING) {
+		__u64 clock = BPF_CORE_READ(task, se.cfs_rq, rq, clock);
+
+		if (clock > queued)
+			delay += clock - queued;
+	}
+	return delay;
+}

@@ -1,0 +1,82 @@
+/* The ways an exit leaves its CPU or the kernel. An exit that does neither runs none of these. */
+#pragma once
+
+#include "slots.h"
+
+SEC("tp_btf/kvm_userspace_exit")
+int kvmlens_to_vmm(const __u64 *arguments)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct slot *slot = hinted_slot(bpf_get_smp_processor_id());
+	__u32 tid = task->pid, reason = arguments[0];
+	int error = (int)arguments[1];
+	enum vcpu_state state = STATE_VMM;
+
+	if (unlikely(!slot || slot->head.tid != tid || slot->head.state < FIRST_KVM_STATE)) {
+		slot = slot_of_thread(bpf_map_lookup_elem(&threads, &tid));
+		if (!slot || slot->head.tid != tid)
+			return 0;
+	}
+	if (error == -EINTR)
+		state = STATE_STOPPED;
+	else if (!error && halts_in_vmm(reason))
+		state = STATE_VMM_HALTED;
+	change_state(slot, state, task->sched_info.run_delay);
+	return 0;
+}
+
+SEC("fentry/kvm_arch_vcpu_ioctl_run")
+int kvmlens_from_vmm(const struct kvm_vcpu *const *arguments)
+{
+	const struct kvm_vcpu *vcpu = arguments[0];
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct slot *slot = hinted_slot(bpf_get_smp_processor_id());
+
+	if (unlikely(!holds(slot, vcpu) || slot->head.tid != (__u32)task->pid)) {
+		slot = claim_slot(vcpu, STATE_KERNEL, false);
+		if (!slot)
+			return 0;
+	}
+	change_state(slot, STATE_KERNEL, task->sched_info.run_delay);
+	return 0;
+}
+
+/* NULL outside KVM_RUN: the scheduler calls KVM during the vCPU's other ioctls too. */
+static __always_inline struct slot *scheduled_slot(const struct kvm_vcpu *vcpu)
+{
+	struct slot *slot = hinted_slot(bpf_get_smp_processor_id());
+
+	if (!holds(slot, vcpu)) {
+		slot = slot_of_vcpu(vcpu);
+		if (!slot)
+			return NULL;
+		leave_hint(slot);
+	}
+	return slot->head.state >= FIRST_KVM_STATE ? slot : NULL;
+}
+
+SEC("fentry/kvm_sched_out")
+int kvmlens_sched_out(void *const *arguments)
+{
+	const struct kvm_vcpu *vcpu = vcpu_of_notifier(arguments[0]);
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct slot *slot = scheduled_slot(vcpu);
+
+	if (!slot)
+		return 0;
+	/* Preempted before kvm_exit; see continue_exit(). */
+	if (unlikely(slot->head.state == STATE_GUEST))
+		slot->head.row = find_row(slot, last_exit_key(vcpu));
+	change_state(slot, off_cpu_state(vcpu, task->__state), task->sched_info.run_delay);
+	return 0;
+}
+
+SEC("fentry/kvm_sched_in")
+int kvmlens_sched_in(void *const *arguments)
+{
+	struct slot *slot = scheduled_slot(vcpu_of_notifier(arguments[0]));
+
+	if (slot)
+		change_state(slot, STATE_KERNEL, own_run_delay());
+	return 0;
+}

@@ -1,0 +1,133 @@
+/* The hot path: every exit and every entry. */
+#pragma once
+
+#include "slots.h"
+
+/* One exit in this many also times the hook itself. */
+#define HOOK_SAMPLE_PERIOD 256
+
+/*
+ * The exit was reported late. SVM up to 6.1 reports it after a point where the thread can be
+ * preempted, and by then the clock of this exit is running.
+ */
+static __noinline int continue_exit(struct slot *slot, __u64 now, __u32 row)
+{
+	charge(slot, begin_change(&slot->head, now), own_run_delay());
+	slot->head.row = row;
+	slot->head.adopted = false;
+	end_change(&slot->head, now, STATE_KERNEL);
+	return 0;
+}
+
+static __always_inline int on_exit(void *const *arguments, bool can_cast)
+{
+	__u64 now = timed ? bpf_ktime_get_ns() : 0;
+	const struct kvm_vcpu *vcpu = exiting_vcpu(arguments);
+
+	if (!vcpu)
+		return 0;
+
+	struct slot *slot = hinted_slot(vcpu->cpu);
+
+	/* A new vCPU's first exit is seen with a count of 0 or 1; see is_same_vcpu(). */
+	if (unlikely(!holds(slot, vcpu) || (!timed && vcpu->stat.exits <= 1))) {
+		slot = claim_slot(vcpu, STATE_GUEST, true);
+		if (!slot)
+			return 0;
+		now = timed ? bpf_ktime_get_ns() : 0;
+	}
+
+	__u64 key = exit_code(vcpu, can_cast), hint = row_hint(key);
+
+	if (unlikely(vcpu->stat.guest_mode)) {
+		key |= KEY_NESTED;
+		hint = row_hint(key);
+	}
+
+	__u64 index = slot->row_hints[hint];
+	struct exit_row *row = row_at(slot, index);
+
+	if (unlikely(row->key != key)) {
+		index = find_row(slot, key);
+		row = row_at(slot, index);
+	}
+
+	__u64 exits = ++row->exits;
+	struct slot_head *head = &slot->head;
+
+	if (!timed)
+		return 0;
+	if (unlikely(head->state != STATE_GUEST))
+		return continue_exit(slot, now, index);
+	head->guest_ns += begin_change(head, now);
+	head->row = index;
+	end_change(head, now, STATE_EXITED);
+	if (unlikely(exits % HOOK_SAMPLE_PERIOD == 0)) {
+		head->hook_ns += bpf_ktime_get_ns() - now;
+		head->hook_samples++;
+	}
+	return 0;
+}
+
+/* User space loads one of the two: an old verifier refuses the cast even in dead code. */
+SEC("tp_btf/kvm_exit")
+int kvmlens_exit(void *const *arguments)
+{
+	return on_exit(arguments, true);
+}
+
+SEC("tp_btf/kvm_exit")
+int kvmlens_exit_no_cast(void *const *arguments)
+{
+	return on_exit(arguments, false);
+}
+
+static __noinline int end_exit_with_detours(struct slot *slot, __u64 elapsed, __u64 polled_total)
+{
+	struct slot_head *head = &slot->head;
+
+	charge(slot, elapsed, own_run_delay());
+	if (head->state == STATE_GUEST) {
+		count_loss(LOST_UNREPORTED);
+		return 0;
+	}
+
+	__u64 stall = settle(slot, polled_total);
+
+	if (!head->adopted)
+		record_stall(row_at(slot, head->row), stall);
+	head->adopted = false;
+	return 0;
+}
+
+SEC("tp_btf/kvm_entry")
+int kvmlens_entry(const struct kvm_vcpu *const *arguments)
+{
+	const struct kvm_vcpu *vcpu = arguments[0];
+
+	if (!vcpu)
+		return 0;
+
+	struct slot *slot = hinted_slot(vcpu->cpu);
+
+	if (unlikely(!holds(slot, vcpu))) {
+		slot = claim_slot(vcpu, STATE_KERNEL, false);
+		if (!slot)
+			return 0;
+	}
+
+	struct slot_head *head = &slot->head;
+	__u64 now = bpf_ktime_get_ns(), elapsed = begin_change(head, now);
+	__u64 polled_total = polled_ns(vcpu);
+
+	if (likely(head->state == STATE_EXITED && polled_total == head->poll_seen)) {
+		struct exit_row *row = row_at(slot, head->row);
+
+		row->ns[PART_KERNEL] += elapsed;
+		record_stall(row, elapsed);
+	} else {
+		end_exit_with_detours(slot, elapsed, polled_total);
+	}
+	end_change(head, now, STATE_GUEST);
+	return 0;
+}

@@ -1,0 +1,218 @@
+/* The few kernel types that the programs read. CO-RE finds each field by name at load time. */
+#pragma once
+
+#include <linux/bpf.h>
+#include <linux/types.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+#define TASK_RUNNING 0
+#define PF_EXITING 0x4
+#define PF_KTHREAD 0x200000
+#define ANON_INODE_FS_MAGIC 0x09041934
+#define EINTR 4
+#define IN_GUEST_MODE 1
+#define KVM_MP_STATE_RUNNABLE 0
+#define KVM_MP_STATE_HALTED 3
+#define KVM_EXIT_HLT 5
+#define KVM_EXIT_AP_RESET_HOLD 32
+
+struct kvm_vcpu;
+struct seq_file;
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct hlist_node {
+	struct hlist_node *next;
+};
+
+struct hlist_head {
+	struct hlist_node *first;
+};
+
+struct range {
+	__u64 start;
+};
+
+/* Tasks */
+
+struct rq {
+	__u64 clock;
+};
+
+struct cfs_rq {
+	struct rq *rq;
+};
+
+struct sched_entity {
+	__u64 sum_exec_runtime;
+	struct cfs_rq *cfs_rq;
+};
+
+struct sched_info {
+	unsigned long long run_delay;
+	unsigned long long last_queued;
+};
+
+struct mm_struct {
+	unsigned long arg_start, arg_end;
+};
+
+struct signal_struct {
+	struct {
+		int counter;
+	} live;
+};
+
+struct ns_common {
+	unsigned int inum;
+};
+
+struct pid_namespace {
+	struct ns_common ns;
+};
+
+struct upid {
+	int nr;
+	struct pid_namespace *ns;
+};
+
+struct pid {
+	unsigned int level;
+	struct hlist_head tasks[1];
+	struct upid numbers[1];
+};
+
+struct task_struct {
+	unsigned int __state;
+	unsigned int flags;
+	int on_cpu;
+	struct sched_entity se;
+	struct hlist_head preempt_notifiers;
+	struct sched_info sched_info;
+	struct mm_struct *mm;
+	int pid, tgid;
+	struct task_struct *group_leader;
+	struct pid *thread_pid;
+	struct hlist_node pid_links[1];
+	__u64 start_time;
+	char comm[16];
+	struct signal_struct *signal;
+};
+
+/* Files and iterators */
+
+struct super_block {
+	unsigned long s_magic;
+};
+
+struct qstr {
+	const unsigned char *name;
+};
+
+struct dentry {
+	struct qstr d_name;
+	struct super_block *d_sb;
+};
+
+struct path {
+	struct dentry *dentry;
+};
+
+struct file {
+	struct path f_path;
+	void *private_data;
+};
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
+};
+
+struct bpf_iter__task_file {
+	struct task_struct *task;
+	struct file *file;
+};
+
+/* KVM */
+
+struct kvm {
+	struct mm_struct *mm;
+};
+
+struct kvm_run {
+	__u32 exit_reason;
+};
+
+struct kvm_vcpu_arch {
+	__u32 mp_state;
+	int (*complete_userspace_io)(struct kvm_vcpu *);
+	__u64 last_guest_tsc, l1_tsc_offset, l1_tsc_scaling_ratio;
+	__u32 virtual_tsc_khz;
+};
+
+struct kvm_vcpu_stat_generic {
+	__u64 halt_poll_success_ns, halt_poll_fail_ns;
+};
+
+struct kvm_vcpu_stat {
+	struct kvm_vcpu_stat_generic generic;
+	__u64 exits;
+	__u64 guest_mode;
+};
+
+struct preempt_notifier {
+	struct hlist_node link;
+};
+
+struct kvm_vcpu {
+	struct kvm *kvm;
+	struct preempt_notifier preempt_notifier;
+	int cpu, vcpu_id, mode;
+	struct kvm_run *run;
+	struct pid *pid;
+	unsigned int halt_poll_ns;
+	struct kvm_vcpu_arch arch;
+	struct kvm_vcpu_stat stat;
+};
+
+/* Each vendor's vCPU begins with a struct kvm_vcpu. */
+
+union vmx_exit_reason {
+	__u32 full;
+};
+
+struct vcpu_vmx {
+	union vmx_exit_reason exit_reason;
+};
+
+struct vcpu_vt {
+	union vmx_exit_reason exit_reason;
+};
+
+struct vcpu_vmx___vt {
+	struct vcpu_vt vt;
+};
+
+struct vmcb_control_area {
+	__u32 exit_code;
+};
+
+struct vmcb {
+	struct vmcb_control_area control;
+};
+
+struct vcpu_svm {
+	struct vmcb *vmcb;
+};
+
+#pragma clang attribute pop

@@ -1,0 +1,6 @@
+/* One BPF object, because the programs share their maps and helpers. */
+#include "detours.h"
+#include "exits.h"
+#include "lifetime.h"
+
+char licence[] SEC("license") = "Dual BSD/GPL";

@@ -1,0 +1,141 @@
+/* vCPUs that were there before us, vCPUs and threads that end, and what threads are doing now. */
+#pragma once
+
+#include "slots.h"
+
+static __always_inline bool is_vcpu_file(const struct file *file)
+{
+	const __u64 prefix = 0x757063762d6d766b; /* "kvm-vcpu" */
+	const struct dentry *dentry = file->f_path.dentry;
+	struct {
+		__u64 first;
+		char next;
+	} name;
+
+	return dentry->d_sb->s_magic == ANON_INODE_FS_MAGIC &&
+	       !bpf_probe_read_kernel(&name, sizeof(name.first) + 1, dentry->d_name.name) &&
+	       name.first == prefix && name.next == ':';
+}
+
+/* NULL if no live thread has run it. */
+static __always_inline const struct task_struct *thread_of(const struct kvm_vcpu *vcpu)
+{
+	const char *link = (const char *)BPF_CORE_READ(vcpu, pid, tasks[0].first);
+
+	return link ? (const void *)(link - offset_of(struct task_struct, pid_links)) : NULL;
+}
+
+static __always_inline enum vcpu_state observe_state(const struct kvm_vcpu *vcpu, const struct task_struct *thread)
+{
+	if (!thread)
+		return STATE_STOPPED;
+	if (vcpu_of_notifier(BPF_CORE_READ(thread, preempt_notifiers.first)) == vcpu) {
+		if (BPF_CORE_READ(vcpu, mode) == IN_GUEST_MODE)
+			return STATE_GUEST;
+		if (BPF_CORE_READ(thread, on_cpu))
+			return STATE_KERNEL;
+		return off_cpu_state(vcpu, BPF_CORE_READ(thread, __state));
+	}
+	/* An interrupted KVM_RUN can leave the old exit reason behind, but no pending access. */
+	if (BPF_CORE_READ(vcpu, arch.complete_userspace_io))
+		return STATE_VMM;
+	return halts_in_vmm(BPF_CORE_READ(vcpu, run, exit_reason)) ? STATE_VMM_HALTED : STATE_STOPPED;
+}
+
+__u32 vcpus_found = 0;
+
+/* Run at the start. An idle, paused or stuck vCPU might never reach a hook. */
+SEC("iter/task_file")
+int kvmlens_discover(const struct bpf_iter__task_file *context)
+{
+	const struct task_struct *owner = context->task;
+	const struct file *file = context->file;
+
+	if (!owner || !file || owner->flags & PF_EXITING || !is_vcpu_file(file))
+		return 0;
+
+	const struct kvm_vcpu *vcpu = BPF_CORE_READ(file, private_data);
+
+	/* A child of the VMM may have inherited the file. */
+	if (BPF_CORE_READ(vcpu, kvm, mm) != BPF_CORE_READ(owner, mm) || slot_of_vcpu(vcpu))
+		return 0;
+
+	const struct task_struct *thread = thread_of(vcpu);
+
+	vcpus_found++;
+	adopt(vcpu, owner, observe_state(vcpu, thread));
+
+	struct slot *slot = slot_of_vcpu(vcpu);
+
+	if (slot && thread && !slot->head.tid)
+		bind_thread(slot, thread);
+	return 0;
+}
+
+/* Run at each reading. */
+SEC("iter/task")
+int kvmlens_sample(const struct bpf_iter__task *context)
+{
+	const struct task_struct *task = context->task;
+	struct thread_sample sample = { .slot = NO_SLOT };
+
+	if (!task || task->flags & PF_EXITING)
+		return 0;
+
+	const struct process_record *process = employer(task, &sample.tgid);
+
+	if (!process)
+		return 0;
+	sample.process_start = process->start;
+	sample.cpu_ns = task->se.sum_exec_runtime;
+
+	const struct slot *slot = charge_thread(task->pid, sample.cpu_ns);
+
+	if (timed && slot && slot->head.tid == (__u32)task->pid) {
+		const struct kvm_vcpu *vcpu = (const void *)slot->head.vcpu;
+
+		sample.slot = slot->head.id;
+		sample.since = slot->head.since;
+		barrier();
+		sample.waited_ns = run_delay_so_far(task) - slot->head.run_delay_seen;
+		sample.polled_ns = probe_polled_ns(vcpu) - slot->head.poll_seen;
+		/* KVM adds up its polling only when the halt ends. */
+		if (slot->head.state >= FIRST_KVM_STATE && BPF_CORE_READ(vcpu, arch.mp_state) == KVM_MP_STATE_HALTED)
+			sample.polled_ns += BPF_CORE_READ(vcpu, halt_poll_ns);
+	}
+	bpf_seq_write(context->meta->seq, &sample, sizeof(sample));
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int kvmlens_thread_end(const struct task_struct *const *arguments)
+{
+	const struct task_struct *task = arguments[0];
+	__u32 tgid, tid = task->pid;
+	struct process_record *process = employer(task, &tgid);
+
+	if (!process)
+		return 0;
+	__sync_fetch_and_add(&process->exited_cpu_ns, task->se.sum_exec_runtime);
+
+	struct slot *slot = charge_thread(tid, task->se.sum_exec_runtime);
+
+	if (slot && slot->head.tid == tid)
+		retire(slot);
+	bpf_map_delete_elem(&threads, &tid);
+	if (tgid == (__u32)task->tgid && !task->signal->live.counter) {
+		process->ended = true;
+		wake_user_space();
+	}
+	return 0;
+}
+
+SEC("fentry/kvm_arch_vcpu_destroy")
+int kvmlens_vcpu_end(const struct kvm_vcpu *const *arguments)
+{
+	struct slot *slot = slot_of_vcpu(arguments[0]);
+
+	if (slot)
+		retire(slot);
+	return 0;
+}

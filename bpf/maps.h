@@ -1,0 +1,84 @@
+#pragma once
+
+#include "kernel.h"
+#include "records.h"
+
+/* User space sizes those with max_entries 1 from its limits. */
+
+/* Slots come in chunks, which user space adds as vCPUs appear and maps into its own memory. */
+struct chunk {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, SLOTS_PER_CHUNK);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct slot));
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__array(values, struct chunk);
+} chunks SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_QUEUE);
+	__uint(max_entries, 1);
+	__type(value, __u32);
+} free_slots SEC(".maps");
+
+/* The address of a vCPU, to its slot. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, __u64);
+	__type(value, __u32);
+} vcpus SEC(".maps");
+
+struct vcpu_thread {
+	__u64 slot_born; /* tells the slot from a later one with the same id */
+	__u64 charged_ns;
+	__u32 slot;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct vcpu_thread);
+} threads SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct process_record);
+} processes SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 512 * 1024);
+} events SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct loss_counts);
+} losses SEC(".maps");
+
+static __always_inline void count_loss(enum loss why)
+{
+	__u32 zero = 0;
+	struct loss_counts *lost = bpf_map_lookup_elem(&losses, &zero);
+
+	if (lost)
+		lost->count[why]++;
+}
+
+static __always_inline void wake_user_space(void)
+{
+	__u32 nothing = 0;
+
+	bpf_ringbuf_output(&events, &nothing, sizeof(nothing), 0);
+}

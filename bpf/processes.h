@@ -1,0 +1,93 @@
+/* The processes that run VMs: who they are, and which threads work for them. */
+#pragma once
+
+#include "compat.h"
+#include "maps.h"
+
+#define MAX_PID_NAMESPACE_DEPTH 4
+
+static __always_inline __u32 visible_pid(const struct task_struct *leader)
+{
+	struct pid *pid = BPF_CORE_READ(leader, thread_pid);
+	const char *numbers = (const char *)pid + offset_of(struct pid, numbers);
+	__u32 depth = BPF_CORE_READ(pid, level);
+
+	for (__u64 level = 0; level <= depth && level < MAX_PID_NAMESPACE_DEPTH; level++) {
+		const struct upid *number = (const void *)(numbers + level * bpf_core_type_size(struct upid));
+
+		if (BPF_CORE_READ(number, ns, ns.inum) == pid_namespace)
+			return BPF_CORE_READ(number, nr);
+	}
+	return 0;
+}
+
+/* The arguments name the VM, and it may be gone before user space could read them. */
+static __always_inline void announce_process(const struct task_struct *task, __u32 tgid, __u64 start)
+{
+	struct process_event *event = bpf_ringbuf_reserve(&events, sizeof(*event), 0);
+
+	if (!event)
+		return; /* user space falls back on /proc, then on the process's name */
+
+	__u64 first = BPF_CORE_READ(task, mm, arg_start);
+	__u64 length = BPF_CORE_READ(task, mm, arg_end) - first;
+
+	event->tgid = tgid;
+	event->start = start;
+	event->complete = length <= CAPTURED_ARGS;
+	barrier_var(length);
+	if (length > CAPTURED_ARGS)
+		length = CAPTURED_ARGS;
+	event->length = length;
+	if (bpf_get_current_pid_tgid() >> 32 != tgid || bpf_probe_read_user(event->args, length, (void *)first))
+		event->length = event->complete = 0;
+	bpf_ringbuf_submit(event, 0);
+}
+
+static __always_inline bool admit_process(const struct task_struct *task, __u32 tgid, __u64 start)
+{
+	const struct task_struct *leader = BPF_CORE_READ(task, group_leader);
+	const struct process_record *known = bpf_map_lookup_elem(&processes, &tgid);
+	struct process_record process = { .start = start };
+
+	if (known && known->start == start)
+		return true;
+	process.visible_pid = visible_pid(leader);
+	BPF_CORE_READ_STR_INTO(&process.comm, leader, comm);
+	/* Another vCPU of the process may have come first. */
+	if (bpf_map_update_elem(&processes, &tgid, &process, known ? BPF_ANY : BPF_NOEXIST))
+		return bpf_map_lookup_elem(&processes, &tgid) != NULL;
+	announce_process(task, tgid, start);
+	return true;
+}
+
+/* Kernel threads that serve a VM carry its process id: "vhost-1234" before 6.4, "kvm-pit/1234". */
+static __always_inline __u32 pid_in_thread_name(const struct task_struct *task)
+{
+	const __u64 vhost = 0x2d74736f6876, pit = 0x2f7469702d6d766b;
+	__u64 name[2], digits;
+	__u32 pid = 0;
+
+	bpf_probe_read_kernel(name, sizeof(name), task->comm);
+	if (name[0] << 16 >> 16 == vhost)
+		digits = name[0] >> 48 | name[1] << 16;
+	else if (name[0] == pit)
+		digits = name[1];
+	else
+		return 0;
+	for (int i = 0; i < 7 && (digits & 0xf0) == '0'; i++, digits >>= 8)
+		pid = pid * 10 + (digits & 0xf);
+	return pid;
+}
+
+/* The VM process that a thread works for, if any. */
+static __always_inline struct process_record *employer(const struct task_struct *task, __u32 *tgid)
+{
+	bool in_kernel = task->flags & PF_KTHREAD;
+
+	*tgid = in_kernel ? pid_in_thread_name(task) : task->tgid;
+
+	struct process_record *process = bpf_map_lookup_elem(&processes, tgid);
+
+	return process && (in_kernel || process->start == task->group_leader->start_time) ? process : NULL;
+}

@@ -1,0 +1,196 @@
+/* Giving each vCPU a slot, finding it again, and giving it up. */
+#pragma once
+
+#include "processes.h"
+#include "timeline.h"
+
+#define CPU_HINTS 1024
+
+/* The slot last used on each CPU. Only a hint: CPUs may share one, and its users check it. */
+struct {
+	__u32 slot;
+} __attribute__((aligned(CACHE_LINE))) cpu_hints[CPU_HINTS] = {};
+
+/* The verifier turns both lookups into a few instructions. */
+static __always_inline struct slot *slot_at(__u32 id)
+{
+	__u32 chunk_index = id / SLOTS_PER_CHUNK, index = id % SLOTS_PER_CHUNK;
+	void *chunk = bpf_map_lookup_elem(&chunks, &chunk_index);
+
+	return chunk ? bpf_map_lookup_elem(chunk, &index) : NULL;
+}
+
+static __always_inline struct slot *hinted_slot(__u32 cpu)
+{
+	return slot_at(cpu_hints[cpu % CPU_HINTS].slot);
+}
+
+static __always_inline void leave_hint(const struct slot *slot)
+{
+	cpu_hints[bpf_get_smp_processor_id() % CPU_HINTS].slot = slot->head.id;
+}
+
+static __always_inline bool holds(const struct slot *slot, const struct kvm_vcpu *vcpu)
+{
+	return slot && slot->head.vcpu == (__u64)vcpu;
+}
+
+static __always_inline struct slot *slot_of_vcpu(const struct kvm_vcpu *vcpu)
+{
+	const __u32 *id = bpf_map_lookup_elem(&vcpus, &vcpu);
+	struct slot *slot = id ? slot_at(*id) : NULL;
+
+	return holds(slot, vcpu) ? slot : NULL;
+}
+
+static __always_inline struct slot *slot_of_thread(const struct vcpu_thread *thread)
+{
+	struct slot *slot = thread ? slot_at(thread->slot) : NULL;
+
+	return slot && slot->head.vcpu && slot->head.born == thread->slot_born ? slot : NULL;
+}
+
+/* Adds a thread's new CPU time to the vCPU that it last ran, and returns that vCPU's slot. */
+static __noinline struct slot *charge_thread(__u32 tid, __u64 cpu_ns)
+{
+	struct vcpu_thread *thread = bpf_map_lookup_elem(&threads, &tid);
+	struct slot *slot = slot_of_thread(thread);
+
+	if (thread && slot && cpu_ns > thread->charged_ns) {
+		__u64 unpaid = cpu_ns - thread->charged_ns;
+
+		thread->charged_ns = cpu_ns;
+		__sync_fetch_and_add(&slot->head.cpu_ns, unpaid); /* the task iterator adds too */
+	}
+	return slot;
+}
+
+static __noinline int bind_thread(struct slot *slot, const struct task_struct *task)
+{
+	__u32 tid = BPF_CORE_READ(task, pid);
+	struct vcpu_thread thread = { .slot_born = slot->head.born,
+		.charged_ns = BPF_CORE_READ(task, se.sum_exec_runtime),
+		.slot = slot->head.id };
+
+	if (charge_thread(tid, thread.charged_ns) != slot)
+		bpf_map_update_elem(&threads, &tid, &thread, BPF_ANY);
+	if (slot->head.tid != tid) {
+		slot->head.tid = tid;
+		slot->head.run_delay_seen = BPF_CORE_READ(task, sched_info.run_delay);
+	}
+	return 0;
+}
+
+/* The vCPU or its thread is gone. Its last exit keeps its time, but never ends. */
+static __noinline int retire(struct slot *slot)
+{
+	struct slot_head *head = &slot->head;
+	const struct kvm_vcpu *vcpu = (const void *)head->vcpu;
+	const struct task_struct *task = bpf_get_current_task_btf();
+	__u64 now = bpf_ktime_get_ns(), elapsed = begin_change(head, now);
+
+	charge_thread(task->pid, task->se.sum_exec_runtime);
+	if (timed) {
+		bool own_thread = head->tid == (__u32)task->pid;
+
+		charge(slot, elapsed, own_thread ? BPF_CORE_READ(task, sched_info.run_delay) : head->run_delay_seen);
+		settle(slot, probe_polled_ns(vcpu));
+	}
+	bpf_map_delete_elem(&vcpus, &vcpu);
+	head->vcpu = 0;
+	head->died = now;
+	end_change(head, now, STATE_GONE);
+	wake_user_space();
+	return 0;
+}
+
+static __always_inline void date_last_exit(struct exit_date *date, const struct kvm_vcpu *vcpu)
+{
+	date->tsc = BPF_CORE_READ(vcpu, arch.last_guest_tsc) - BPF_CORE_READ(vcpu, arch.l1_tsc_offset);
+	date->ratio = BPF_CORE_READ(vcpu, arch.l1_tsc_scaling_ratio);
+	date->khz = BPF_CORE_READ(vcpu, arch.virtual_tsc_khz);
+}
+
+/* Gives a slot to a vCPU in the given state. Returns 0, or the loss to count plus 1. */
+static __noinline int adopt(const struct kvm_vcpu *vcpu, const struct task_struct *owner, enum vcpu_state state)
+{
+	__u64 start = BPF_CORE_READ(owner, group_leader, start_time);
+	__u32 tgid = BPF_CORE_READ(owner, tgid), id;
+
+	if (!watching)
+		return 0;
+	if (!admit_process(owner, tgid, start))
+		return LOST_VM_LIMIT + 1;
+
+	struct slot *slot = bpf_map_pop_elem(&free_slots, &id) ? NULL : slot_at(id);
+
+	if (!slot)
+		return LOST_VCPU_LIMIT + 1;
+
+	struct slot_head *head = &slot->head;
+	bool has_exited = BPF_CORE_READ(vcpu, stat.exits);
+
+	head->id = id;
+	head->tgid = tgid;
+	head->process_start = start;
+	head->kvm = (__u64)BPF_CORE_READ(vcpu, kvm);
+	head->vcpu_id = BPF_CORE_READ(vcpu, vcpu_id);
+	head->poll_seen = probe_polled_ns(vcpu);
+	slot->rows[OTHER_ROW].key = KEY_OTHER;
+	head->rows_used = OTHER_ROW + 1;
+	if (state != STATE_GUEST) {
+		head->adopted = true;
+		head->row = head->rows_used++;
+		slot->rows[OTHER_ROW + 1].key = has_exited ? last_exit_key(vcpu) : KEY_NO_EXIT_YET;
+		if (has_exited && (state == STATE_VMM || state == STATE_BLOCKED))
+			date_last_exit(&head->date, vcpu);
+	}
+	head->vcpu = (__u64)vcpu;
+	head->since = head->born = bpf_ktime_get_ns();
+	barrier();
+	head->state = state;
+	/* The search for running vCPUs races with their own hooks. */
+	if (bpf_map_update_elem(&vcpus, &vcpu, &id, BPF_NOEXIST)) {
+		head->vcpu = 0;
+		head->died = head->born;
+		head->state = STATE_GONE;
+	}
+	wake_user_space();
+	return 0;
+}
+
+/* Without the hook on a vCPU's end, a new one can turn up at the address of an old one. */
+static __always_inline bool is_same_vcpu(const struct slot_head *head, const struct kvm_vcpu *vcpu, const struct task_struct *task)
+{
+	return timed || (head->tgid == (__u32)task->tgid && head->vcpu_id == (__u32)vcpu->vcpu_id &&
+			 head->kvm == (__u64)vcpu->kvm);
+}
+
+/* The slow way to the slot of the vCPU that this thread runs. */
+static __noinline struct slot *claim_slot(const struct kvm_vcpu *vcpu, enum vcpu_state state_if_new, bool is_exit)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct slot *slot = slot_of_vcpu(vcpu);
+
+	if (slot && !is_same_vcpu(&slot->head, vcpu, task)) {
+		retire(slot);
+		slot = NULL;
+	}
+	if (!slot) {
+		int refusal = adopt(vcpu, task, state_if_new);
+
+		if (refusal && is_exit)
+			count_loss(refusal == LOST_VM_LIMIT + 1 ? LOST_VM_LIMIT : LOST_VCPU_LIMIT);
+		slot = slot_of_vcpu(vcpu);
+		if (!slot)
+			return NULL;
+	}
+
+	__u32 tid = task->pid;
+	const struct vcpu_thread *thread = bpf_map_lookup_elem(&threads, &tid);
+
+	if (slot->head.tid != tid || !thread || thread->slot != slot->head.id)
+		bind_thread(slot, task);
+	leave_hint(slot);
+	return slot;
+}

@@ -1,0 +1,166 @@
+/* What the BPF programs and user space share. */
+#pragma once
+
+#include <linux/types.h>
+
+#include "buckets.h"
+
+#define CACHE_LINE 64
+#define SLOTS_PER_CHUNK 32
+#define ROWS_PER_SLOT 40
+#define ROW_HINTS 512
+#define CAPTURED_ARGS 4096
+#define COMM_SIZE 16
+
+/* The kernel's own numbers. */
+enum isa {
+	ISA_NONE,
+	ISA_VMX,
+	ISA_SVM,
+};
+
+/* Where the time of an exit goes. Those up to LAST_STALL_PART are stall. */
+enum part {
+	PART_KERNEL,
+	PART_VMM,
+	PART_BLOCKED,
+	PART_RUNQUEUE,
+	PART_POLL,
+	PART_IDLE,
+	PART_STOPPED,
+	PARTS,
+	LAST_STALL_PART = PART_RUNQUEUE,
+};
+
+enum vcpu_state {
+	STATE_FREE,
+	STATE_GONE, /* user space reads the slot once more, then frees it */
+	/* In the VMM */
+	STATE_VMM,
+	STATE_VMM_HALTED,
+	STATE_STOPPED,
+	/* In KVM_RUN */
+	STATE_GUEST,
+	STATE_EXITED, /* on the CPU ever since the exit: the entry has nothing to sort out */
+	STATE_KERNEL, /* on the CPU after a detour */
+	STATE_PREEMPTED,
+	STATE_BLOCKED,
+	STATE_HALTED,
+	FIRST_KVM_STATE = STATE_GUEST,
+};
+
+static inline __attribute__((always_inline)) enum part part_of_state(__u32 state)
+{
+	if (state == STATE_EXITED || state == STATE_KERNEL)
+		return PART_KERNEL;
+	if (state == STATE_VMM)
+		return PART_VMM;
+	if (state == STATE_PREEMPTED)
+		return PART_RUNQUEUE;
+	if (state == STATE_BLOCKED)
+		return PART_BLOCKED;
+	return state == STATE_STOPPED ? PART_STOPPED : PART_IDLE;
+}
+
+enum loss {
+	LOST_VCPU_LIMIT,
+	LOST_VM_LIMIT,
+	LOST_REASON_LIMIT,
+	LOST_UNREPORTED,
+	LOST_RECURSION,
+	LOSSES,
+};
+
+/* A row's key is the vendor's exit code in the low 32 bits, and these. */
+#define KEY_NESTED (1ULL << 32)
+#define KEY_NO_EXIT_YET (1ULL << 33)
+#define KEY_OTHER (1ULL << 34)
+
+/* Row 0 takes the reasons that found no row of their own. */
+#define OTHER_ROW 0
+
+/* One reason on one vCPU. A short exit touches the first cache line and one of the histogram. */
+struct exit_row {
+	__u64 key;
+	__u64 exits;
+	__u64 max_ns; /* user space takes it and leaves 0 */
+	__u64 ns[PARTS];
+	__u32 buckets[BUCKETS];
+};
+
+/* Enough of the guest's clock to date an exit that began before the hooks were attached. */
+struct exit_date {
+	__u64 tsc; /* the host's TSC at the exit, times ratio */
+	__u64 ratio;
+	__u64 khz; /* 0 without a date */
+};
+
+/*
+ * One vCPU. Only the thread that runs it writes here, so nothing is atomic. While it writes, since
+ * is 0: a reader that sees the same other value before and after has a consistent copy.
+ */
+struct slot_head {
+	__u64 vcpu;
+	__u64 since; /* when the state began */
+	__u32 state;
+	__u32 row; /* of the open exit */
+	__u64 guest_ns;
+	__u64 poll_seen;      /* KVM's polling counters at the last entry */
+	__u64 open_kernel_ns; /* of the open exit; not in its row until polling is told apart */
+	__u64 open_stall_ns;  /* the rest of its stall, which is in its row */
+	__u64 run_delay_seen;
+
+	__u32 tid;
+	__u32 adopted; /* the open exit began unseen, so its length is unknown */
+	__u64 hook_ns, hook_samples;
+	__u64 cpu_ns;
+	__u64 born, died;
+	__u32 rows_used;
+	__u32 vcpu_id;
+	__u64 kvm;
+
+	__u64 process_start;
+	__u32 tgid;
+	__u32 id;
+	struct exit_date date;
+} __attribute__((aligned(CACHE_LINE)));
+
+struct slot {
+	struct slot_head head;
+	__u8 row_hints[ROW_HINTS];
+	struct exit_row rows[ROWS_PER_SLOT];
+};
+
+/* A process that has run a vCPU, by its id in the first pid namespace. */
+struct process_record {
+	__u64 start;	     /* tells it from a later process with the same id */
+	__u64 exited_cpu_ns; /* of its threads that have ended */
+	__u32 visible_pid;   /* in our pid namespace, or 0 */
+	__u32 ended;
+	char comm[COMM_SIZE];
+};
+
+/* In the ring buffer. Any shorter record only wakes user space to look at the slots. */
+struct process_event {
+	__u32 tgid;
+	__u32 length;	/* of what was captured, 0 if nothing */
+	__u64 complete; /* nothing was cut off */
+	__u64 start;
+	char args[CAPTURED_ARGS];
+};
+
+#define NO_SLOT 0xffffffffU
+
+/* From the task iterator, for each thread that works for a VM. */
+struct thread_sample {
+	__u64 cpu_ns;
+	__u64 process_start;
+	__u32 tgid;
+	__u32 slot;
+	/* What the hooks cannot know yet of the open exit; holds only if since is unchanged. */
+	__u64 since, waited_ns, polled_ns;
+};
+
+struct loss_counts {
+	__u64 count[LOSSES];
+};

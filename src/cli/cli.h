@@ -1,0 +1,21 @@
+/* The subcommands. Each takes its own arguments, and returns the exit status. */
+#pragma once
+
+#include "cli/options.h"
+
+#define KVMLENS_VERSION "0.1.0"
+
+enum status {
+	STATUS_OK,
+	STATUS_FAILED,
+	STATUS_USAGE,
+	STATUS_CANNOT_PROFILE,
+};
+
+int top_main(int argc, char **argv);
+int stat_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
+int reasons_main(int argc, char **argv);
+
+/* What top does without a terminal. */
+int stat_run(const struct options *options);

@@ -1,0 +1,28 @@
+/* The options that subcommands share. Each lists the groups that it takes as argp children. */
+#pragma once
+
+#include <argp.h>
+
+#include "collect/collector.h"
+#include "model/filter.h"
+#include "view/order.h"
+#include "view/output.h"
+
+struct options {
+	const struct argp_child *groups;
+	struct collector_options collector;
+	uint64_t duration_ns, interval_ns; /* 0 if not given */
+	char **command;
+	struct filter filter;
+	unsigned by;
+	struct order order;
+	size_t top;
+	enum format format;
+	const char *output;
+	bool shapes_report; /* an option was given that only a printed report can honour */
+};
+
+extern const struct argp watch_options, filter_options, report_options, output_options;
+
+/* Ends the program on wrong usage. */
+void options_parse(struct options *options, const struct argp_child *groups, const char *usage, const char *doc, int argc, char **argv);

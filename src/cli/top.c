@@ -1,0 +1,117 @@
+#include <err.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "cli/watch.h"
+#include "host/facts.h"
+#include "model/parse.h"
+#include "view/top/screen.h"
+#include "view/units.h"
+
+#define FIRST_INTERVAL_NS (300 * NS_PER_MS)
+
+struct pace {
+	uint64_t last_tick, own_cpu_ns;
+	bool is_first;
+};
+
+static uint64_t deadline_of(const struct pace *pace, const struct top *top)
+{
+	if (top->paused)
+		return UINT64_MAX;
+	return pace->last_tick + (pace->is_first ? MIN(top->interval_ns, FIRST_INTERVAL_NS) : top->interval_ns);
+}
+
+static void start_interval(struct pace *pace, bool is_first)
+{
+	*pace = (struct pace){ clock_ns(CLOCK_MONOTONIC), clock_ns(CLOCK_PROCESS_CPUTIME_ID), is_first };
+}
+
+static void end_interval(struct watch *watch, struct top *top, struct pace *pace)
+{
+	struct pace before = *pace;
+
+	start_interval(pace, false);
+	top->own_cpu_share = share_of(pace->own_cpu_ns - before.own_cpu_ns, pace->last_tick - before.last_tick);
+	collector_read(watch->collector, &watch->snapshot);
+	top_add_interval(top, &watch->snapshot);
+}
+
+static void reset(struct watch *watch, struct top *top, struct pace *pace)
+{
+	collector_read(watch->collector, &watch->snapshot);
+	snapshot_clear(&watch->snapshot);
+	top_reset(top);
+	top_rebuild(top);
+	top->wants_reset = top->paused = false;
+	start_interval(pace, true);
+}
+
+static void show(struct watch *watch, const struct options *options)
+{
+	struct top top;
+	struct screen screen = { .top = &top };
+	struct pace pace;
+
+	top_init(&top, &options->filter, options->order, options->interval_ns);
+	start_interval(&pace, true);
+	screen_draw(&screen);
+	while (!watch->over && !top.wants_quit) {
+		watch_wait(watch, deadline_of(&pace, &top), STDIN_FILENO);
+		screen_take_input(&screen);
+		if (top.wants_reset)
+			reset(watch, &top, &pace);
+		else if (clock_ns(CLOCK_MONOTONIC) >= deadline_of(&pace, &top))
+			end_interval(watch, &top, &pace);
+		else
+			continue;
+		screen_draw(&screen);
+	}
+	vec_free(screen.hotspots);
+	top_free(&top);
+}
+
+static int run(const struct options *options)
+{
+	struct watch watch;
+	int status = watch_start(&watch, options);
+
+	if (status)
+		return status;
+	if (terminal_open()) {
+		show(&watch, options);
+		terminal_close();
+	} else {
+		warnx("this terminal cannot show a screen; set TERM, or use 'kvmlens stat -i 1'");
+		watch.status = STATUS_FAILED;
+	}
+	return watch_finish(&watch);
+}
+
+int top_main(int argc, char **argv)
+{
+	static const struct argp_child groups[] = {
+		{ &watch_options, 0, "What to watch:", 1 },
+		{ &filter_options, 0, "What to show:", 2 },
+		{ &report_options, 0, "These print reports in place of the screen, as does a command:", 3 },
+		{ &output_options, 0, NULL, 3 },
+		{ 0 },
+	};
+	struct options options;
+
+	options_parse(&options, groups, "[-- COMMAND [ARG...]]",
+		      "Show the exits of this host's VMs live; ? lists the keys. Without a terminal "
+		      "it prints as 'kvmlens stat -i 1' does.\v"
+		      "Examples:\n"
+		      "  kvmlens top --sort cpu\n"
+		      "  kvmlens top --vm web -i 500ms",
+		      argc, argv);
+	options.interval_ns = options.interval_ns ?: NS_PER_S;
+
+	bool on_screen = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && !options.shapes_report && !options.command;
+	int status = on_screen ? run(&options) : stat_run(&options);
+
+	filter_free(&options.filter);
+	return status;
+}

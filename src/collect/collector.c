@@ -1,0 +1,244 @@
+#include "collect/collector.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <malloc.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "collect/pool.h"
+#include "collect/roster.h"
+#include "collect/slot_reader.h"
+#include "host/facts.h"
+
+/* Chores read no more often than the first, and the second keeps 32-bit buckets from wrapping. */
+#define MIN_CHORE_GAP_NS (50 * NS_PER_MS)
+#define MAX_READING_GAP_NS (30 * NS_PER_S)
+/* Dead vCPUs and processes hold their places until a reading; see is_crowded(). */
+#define DEAD_SHARE 32
+
+struct collector {
+	struct collector_options options;
+	struct host_facts host;
+	struct programs programs;
+	struct pool pool;
+	struct roster roster;
+	struct ring_buffer *events;
+	VEC(struct slot_reader) readers; /* by slot */
+	uint64_t last_reading;
+	uint64_t reported_lost[LOSSES];
+	struct snapshot first; /* the reading at the start, until the caller's first */
+};
+
+static int on_event(void *context, void *event, size_t size)
+{
+	struct collector *collector = context;
+
+	if (size >= sizeof(struct process_event))
+		roster_welcome(&collector->roster, event);
+	return 0;
+}
+
+static void note_thread(struct collector *collector, const struct thread_sample *sample)
+{
+	roster_note_thread(&collector->roster, sample);
+	if (sample->slot < collector->readers.count)
+		collector->readers.items[sample->slot].sample = *sample;
+}
+
+static void iterate(struct collector *collector, const struct bpf_link *iterator)
+{
+	int fd = iterator ? bpf_iter_create(bpf_link__fd(iterator)) : -1;
+	struct thread_sample samples[512];
+	ssize_t size;
+
+	if (fd < 0)
+		return;
+	/* EAGAIN: a million objects went by without output. */
+	while ((size = read(fd, samples, sizeof(samples))) > 0 || (size && (errno == EAGAIN || errno == EINTR)))
+		for (ssize_t i = 0; i < size / (ssize_t)sizeof(*samples); i++)
+			note_thread(collector, &samples[i]);
+	close(fd);
+}
+
+static void take_roll(struct collector *collector)
+{
+	while (collector->readers.count < collector->pool.size)
+		vec_push(collector->readers);
+	roster_begin(&collector->roster);
+	for (uint32_t id = 0; id < collector->pool.size; id++) {
+		const struct slot_head *live = &pool_slot(&collector->pool, id)->head;
+		enum vcpu_state state = __atomic_load_n(&live->state, __ATOMIC_ACQUIRE);
+
+		collector->readers.items[id].seen = state;
+		if (state != STATE_FREE)
+			roster_note_slot(&collector->roster, live, state == STATE_GONE);
+	}
+	/* After the slots: a process is announced before it gets one. */
+	ring_buffer__consume(collector->events);
+	roster_look_up(&collector->roster);
+}
+
+/* Without the hook on a vCPU's end, one that had no thread of its own outlives its process. */
+static void retire_orphan(struct collector *collector, struct slot_head *head)
+{
+	int vcpus = bpf_map__fd(collector->programs.bpf->maps.vcpus);
+	uint64_t address = __atomic_exchange_n(&head->vcpu, 0, __ATOMIC_SEQ_CST);
+
+	if (!address)
+		return;
+	bpf_map_delete_elem(vcpus, &address);
+	head->died = collector->last_reading;
+	head->state = STATE_GONE;
+}
+
+static void read_slots(struct collector *collector, struct snapshot *snapshot)
+{
+	for (uint32_t id = 0; id < collector->readers.count; id++) {
+		struct slot_reader *reader = &collector->readers.items[id];
+		struct slot *slot = pool_slot(&collector->pool, id);
+
+		if (reader->seen == STATE_FREE)
+			continue;
+
+		struct process *process = roster_process(&collector->roster, &slot->head);
+		struct vm *vm = vec_get(snapshot->vms, vec_find(process->vms, slot->head.kvm)->serial);
+		struct vcpu *vcpu = vec_get(vm->vcpus, slot->head.vcpu_id);
+		uint64_t cpu_ns = slot_read(reader, slot, snapshot, vcpu);
+
+		process->vcpu_cpu_ns += cpu_ns;
+		vcpu->cpu_ns = add_known(vcpu->cpu_ns, process->cpu_known ? cpu_ns : UNKNOWN);
+		if (reader->seen == STATE_GONE) {
+			slot_reader_reset(reader);
+			pool_recycle(&collector->pool, id);
+		} else if (process->ended && !snapshot->timed) {
+			retire_orphan(collector, &slot->head);
+		}
+	}
+}
+
+static void read_losses(struct collector *collector, struct snapshot *snapshot)
+{
+	int cpus = libbpf_num_possible_cpus(), zero = 0;
+	struct loss_counts *counts = allocated(calloc(cpus, sizeof(*counts)));
+
+	bpf_map_lookup_elem(bpf_map__fd(collector->programs.bpf->maps.losses), &zero, counts);
+	for (int why = 0; why < LOSSES; why++) {
+		uint64_t total = why == LOST_RECURSION ? programs_misses(&collector->programs) : 0;
+
+		for (int cpu = 0; cpu < cpus; cpu++)
+			total += counts[cpu].count[why];
+		snapshot->lost[why] += ledger_advance(&collector->reported_lost[why], total);
+	}
+	free(counts);
+}
+
+/* When the span of the snapshot that is being filled began. */
+static uint64_t span_start(const struct collector *collector, const struct snapshot *snapshot)
+{
+	return collector->last_reading - snapshot->duration_ns - collector->first.duration_ns;
+}
+
+static void read_into(struct collector *collector, struct snapshot *snapshot)
+{
+	uint64_t start = collector->last_reading - snapshot->duration_ns;
+
+	snapshot->host = collector->host;
+	snapshot->timed = collector->programs.timed;
+	take_roll(collector);
+	iterate(collector, collector->programs.sample);
+	collector->last_reading = clock_ns(CLOCK_MONOTONIC);
+	snapshot->duration_ns = collector->last_reading - start;
+	snapshot->start_ns = clock_ns(CLOCK_REALTIME) - snapshot->duration_ns;
+	read_slots(collector, snapshot);
+	read_losses(collector, snapshot);
+	roster_finish(&collector->roster, snapshot, start);
+}
+
+void collector_read(struct collector *collector, struct snapshot *snapshot)
+{
+	if (collector->first.duration_ns) {
+		snapshot_add(snapshot, &collector->first);
+		snapshot_clear(&collector->first);
+	}
+	read_into(collector, snapshot);
+}
+
+static bool is_crowded(const struct collector *collector)
+{
+	return pool_count(&collector->pool, STATE_GONE) > MIN(collector->options.max_vms, collector->options.max_vcpus) / DEAD_SHARE;
+}
+
+uint64_t collector_tend(struct collector *collector, struct snapshot *snapshot)
+{
+	ring_buffer__consume(collector->events);
+	pool_reserve(&collector->pool, 0);
+
+	bool pressed = is_crowded(collector) || roster_needs_baseline(&collector->roster, span_start(collector, snapshot));
+	uint64_t due = collector->last_reading + (pressed ? MIN_CHORE_GAP_NS : MAX_READING_GAP_NS);
+
+	if (clock_ns(CLOCK_MONOTONIC) < due)
+		return due;
+	collector_read(collector, snapshot);
+	return collector->last_reading + MAX_READING_GAP_NS;
+}
+
+int collector_fd(const struct collector *collector)
+{
+	return ring_buffer__epoll_fd(collector->events);
+}
+
+static bool begin_watching(struct collector *collector)
+{
+	struct kvmlens_bpf *bpf = collector->programs.bpf;
+
+	collector->roster.processes_fd = bpf_map__fd(bpf->maps.processes);
+	collector->roster.has_sampler = collector->programs.sample;
+	collector->events = ring_buffer__new(bpf_map__fd(bpf->maps.events), on_event, collector, NULL);
+	pool_init(&collector->pool, &collector->programs, collector->options.max_vcpus);
+	if (!collector->events)
+		return false;
+
+	/* A first pass counts the vCPUs, so that none goes without a slot for a moment. */
+	iterate(collector, collector->programs.discover);
+	pool_reserve(&collector->pool, bpf->bss->vcpus_found);
+	if (!collector->pool.size)
+		return false;
+	collector->last_reading = clock_ns(CLOCK_MONOTONIC);
+	bpf->bss->watching = true;
+	if (bpf->bss->vcpus_found)
+		iterate(collector, collector->programs.discover);
+	read_into(collector, &collector->first);
+	return true;
+}
+
+struct collector *collector_start(const struct collector_options *options, struct checkup *checkup)
+{
+	struct collector *collector = allocated(calloc(1, sizeof(*collector)));
+
+	collector->options = *options;
+	host_read_facts(&collector->host);
+	host_check(&collector->host, checkup);
+	if (programs_start(&collector->programs, options, collector->host.isa, checkup)) {
+		malloc_trim(0); /* the kernel's BTF was several megabytes */
+		if (begin_watching(collector))
+			return collector;
+		checkup_note(checkup, "memory", CHECK_FAIL, "Free some memory.", "cannot make the maps: %s", strerror(errno));
+	}
+	collector_stop(collector);
+	return NULL;
+}
+
+void collector_stop(struct collector *collector)
+{
+	ring_buffer__free(collector->events);
+	programs_stop(&collector->programs);
+	pool_free(&collector->pool);
+	roster_free(&collector->roster);
+	vec_each(reader, collector->readers)
+		slot_reader_reset(reader);
+	vec_free(collector->readers);
+	snapshot_clear(&collector->first);
+	free(collector);
+}

@@ -1,0 +1,34 @@
+/* Watches the host, and reads what it saw into snapshots. */
+#pragma once
+
+#include "model/checkup.h"
+#include "model/snapshot.h"
+
+#define DEFAULT_MAX_VCPUS 4096
+#define DEFAULT_MAX_VMS 1024
+
+struct collector_options {
+	bool counts_only, verbose;
+	uint32_t max_vcpus, max_vms;
+};
+
+struct collector;
+
+/* NULL if this host cannot be profiled; the checkup then says why. */
+struct collector *collector_start(const struct collector_options *options, struct checkup *checkup);
+void collector_stop(struct collector *collector);
+
+/* Extends the snapshot by all that has happened since the last reading. */
+void collector_read(struct collector *collector, struct snapshot *snapshot);
+
+/*
+ * The collector has chores between reports. Call collector_tend() when this descriptor is readable,
+ * and again by the time that it returns (on CLOCK_MONOTONIC). It may read into the snapshot.
+ */
+int collector_fd(const struct collector *collector);
+uint64_t collector_tend(struct collector *collector, struct snapshot *snapshot);
+
+static inline uint32_t slots_for(uint32_t vcpus)
+{
+	return (vcpus + SLOTS_PER_CHUNK - 1) / SLOTS_PER_CHUNK * SLOTS_PER_CHUNK;
+}

@@ -1,0 +1,20 @@
+/* What the running kernel offers, from its BTF. Version numbers do not tell: vendors backport. */
+#pragma once
+
+#include <bpf/btf.h>
+
+#include "model/checkup.h"
+#include "records.h"
+
+struct kernel_types {
+	struct btf *kernel, *kvm, *vendor; /* the last two are NULL where built in */
+};
+
+/* Notes the result as the check "BTF". */
+bool kernel_types_load(struct kernel_types *types, enum isa isa, struct checkup *checkup);
+void kernel_types_free(struct kernel_types *types);
+
+bool kernel_has_function(const struct kernel_types *types, const char *name);
+
+/* The number of arguments, or -1 if there is no such tracepoint. */
+int kernel_tracepoint_arity(const struct kernel_types *types, const char *name);

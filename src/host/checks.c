@@ -1,0 +1,96 @@
+#include <stdio.h>
+#include <string.h>
+#include <sys/capability.h>
+
+#include "host/facts.h"
+#include "host/files.h"
+#include "model/reasons.h"
+
+/* The kernel gives its first namespaces fixed inodes. */
+#define FIRST_USER_NAMESPACE 0xeffffffd
+#define FIRST_PID_NAMESPACE 0xeffffffc
+
+static void check_vendor_module(enum isa isa, struct checkup *checkup)
+{
+	static const char name[] = "vendor module";
+	bool has_kvm = file_exists("/sys/class/misc/kvm");
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/module/%s", isa_module(isa));
+	if (isa && has_kvm && file_exists(path))
+		checkup_note(checkup, name, CHECK_OK, NULL, "%s is loaded", isa_module(isa));
+	else if (has_kvm)
+		checkup_note(checkup, name, CHECK_FAIL,
+			     "Run kvmlens on a host whose KVM uses VT-x or AMD-V.",
+			     "KVM here runs on %s, not on kvm_intel or kvm_amd, so it has no hardware exits",
+			     file_exists("/sys/module/kvm_pvm") ? "kvm_pvm" : "another module");
+	else if (!isa)
+		checkup_note(checkup, name, CHECK_FAIL,
+			     "Enable VT-x or AMD-V in the firmware. If this is a VM, run kvmlens on its host.",
+			     "neither kvm_intel nor kvm_amd can run: the CPU offers no VMX or SVM");
+	else
+		checkup_note(checkup, name, CHECK_FAIL,
+			     isa == ISA_VMX ? "Run 'modprobe kvm_intel'; if that fails, dmesg says why." :
+					      "Run 'modprobe kvm_amd'; if that fails, dmesg says why.",
+			     "%s is not loaded", isa_module(isa));
+}
+
+static bool has_capability(cap_value_t capability)
+{
+	cap_t held = allocated(cap_get_proc());
+	cap_flag_value_t value = CAP_CLEAR;
+
+	cap_get_flag(held, capability, CAP_EFFECTIVE, &value);
+	cap_free(held);
+	return value == CAP_SET;
+}
+
+static void check_privileges(struct checkup *checkup)
+{
+	static const char name[] = "privileges";
+	uint64_t user_namespace = own_namespace("user");
+
+	if (!has_capability(CAP_SYS_ADMIN))
+		checkup_note(checkup, name, CHECK_FAIL, "Run kvmlens as root, as with sudo.",
+			     "CAP_SYS_ADMIN is missing; finding a module's BTF takes more than CAP_BPF");
+	else if (user_namespace && user_namespace != FIRST_USER_NAMESPACE)
+		checkup_note(checkup, name, CHECK_FAIL, "Run kvmlens as the host's root, outside any user namespace.",
+			     "root in a user namespace cannot load tracing programs");
+	else
+		checkup_note(checkup, name, CHECK_OK, NULL, "CAP_SYS_ADMIN is held");
+}
+
+static void check_lockdown(struct checkup *checkup)
+{
+	static const char name[] = "lockdown";
+	char *modes = read_file("/sys/kernel/security/lockdown", 128, NULL);
+
+	if (!modes)
+		checkup_note(checkup, name, CHECK_SKIP, NULL, "unknown: securityfs does not report it");
+	else if (strstr(modes, "[confidentiality]"))
+		checkup_note(checkup, name, CHECK_FAIL, "Boot with lockdown=integrity.",
+			     "lockdown in confidentiality mode forbids reading kernel memory");
+	else
+		checkup_note(checkup, name, CHECK_OK, NULL, "%s", strstr(modes, "[integrity]") ? "integrity mode, which allows BPF" : "off");
+	free(modes);
+}
+
+static void check_pid_namespace(struct checkup *checkup)
+{
+	static const char name[] = "pid namespace";
+
+	if (own_namespace("pid") == FIRST_PID_NAMESPACE)
+		checkup_note(checkup, name, CHECK_OK, NULL, "the host's");
+	else
+		checkup_note(checkup, name, CHECK_WARN,
+			     "Share the host's pid namespace: --pid=host, or hostPID: true.",
+			     "VMs outside this pid namespace have unknown CPU, and show only once they exit");
+}
+
+void host_check(const struct host_facts *facts, struct checkup *checkup)
+{
+	check_vendor_module(facts->isa, checkup);
+	check_privileges(checkup);
+	check_lockdown(checkup);
+	check_pid_namespace(checkup);
+}

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <time.h>
+
+#include "model/checkup.h"
+#include "model/snapshot.h"
+
+void host_read_facts(struct host_facts *facts);
+
+/* The checks that need no BPF. */
+void host_check(const struct host_facts *facts, struct checkup *checkup);
+
+/* CLOCK_MONOTONIC is the BPF programs' clock. */
+uint64_t clock_ns(clockid_t clock);

@@ -1,0 +1,14 @@
+/* Small files, mostly those of /proc and /sys. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Up to limit bytes of a regular file with a NUL after them, to be freed; or NULL. */
+char *read_file(const char *path, size_t limit, size_t *length);
+
+bool file_exists(const char *path);
+
+/* The inode of one of our namespaces, such as "pid", or 0. */
+uint64_t own_namespace(const char *kind);

@@ -1,0 +1,131 @@
+#include "model/ledger.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+struct open_time open_time_of(const struct slot_head *head, const struct thread_sample *sample, uint64_t now_ns)
+{
+	uint64_t elapsed = now_ns > head->since ? now_ns - head->since : 0;
+	struct open_time open = { .ns[PART_KERNEL] = head->open_kernel_ns };
+
+	if (head->state == STATE_GONE)
+		return open;
+	if (head->state == STATE_GUEST) {
+		open.guest_ns = elapsed;
+		return open;
+	}
+	open.ns[part_of_state(head->state)] += elapsed;
+	if (sample && sample->since == head->since) {
+		uint64_t waited = MIN(sample->waited_ns, elapsed);
+
+		open.ns[part_of_state(head->state)] -= waited;
+		open.ns[PART_RUNQUEUE] += waited;
+		open.ns[PART_POLL] = MIN(sample->polled_ns, open.ns[PART_KERNEL]);
+		open.ns[PART_KERNEL] -= open.ns[PART_POLL];
+	}
+	return open;
+}
+
+/* KVM notes the guest's TSC at each exit. Returns 0 if that tells nothing. */
+static uint64_t age_by_tsc(const struct slot_head *head, enum isa isa, uint64_t tsc)
+{
+	const struct exit_date *date = &head->date;
+
+	if (!date->khz)
+		return 0;
+	if (date->ratio > 1)
+		tsc = (unsigned __int128)tsc * date->ratio >> (isa == ISA_VMX ? 48 : 32);
+	if (tsc < date->tsc)
+		return 0;
+	return (unsigned __int128)(tsc - date->tsc) * NS_PER_MS / date->khz;
+}
+
+struct unfinished unfinished_of(const struct slot_head *head, const struct open_time *open, enum isa isa, uint64_t tsc)
+{
+	struct unfinished exit = { .part = part_of_state(head->state), .began_unseen = head->adopted };
+	uint64_t stall = head->open_stall_ns;
+
+	if (head->state == STATE_GONE || head->state == STATE_GUEST)
+		return (struct unfinished){ 0 };
+	if (exit.part > LAST_STALL_PART) {
+		/* Asleep at the guest's wish, unless it has been woken and gets no CPU. */
+		exit.part = PART_RUNQUEUE;
+		stall = open->ns[PART_RUNQUEUE];
+	} else {
+		for (int part = 0; part <= LAST_STALL_PART; part++)
+			stall += open->ns[part];
+		if (open->ns[PART_RUNQUEUE] > open->ns[exit.part])
+			exit.part = PART_RUNQUEUE;
+
+		uint64_t age = head->adopted ? age_by_tsc(head, isa, tsc) : 0;
+
+		/* An exit older than its process shows that someone set the guest's clock. */
+		if (age > stall && age - stall <= head->born - head->process_start)
+			stall = age;
+	}
+	exit.age_ns = stall;
+	return stall > UNFINISHED_AFTER_NS ? exit : (struct unfinished){ 0 };
+}
+
+bool ledger_is_settled(struct row_ledger *ledger, uint64_t exits, const uint64_t ns[PARTS])
+{
+	uint64_t total = 0, reported = 0;
+	bool was_at_rest = ledger->at_rest;
+
+	for (int part = 0; part < PARTS; part++) {
+		total += ns[part];
+		reported += ledger->ns[part];
+	}
+	/* Twice in a row, since the histogram is written just after the times. */
+	ledger->at_rest = exits == ledger->exits && total <= reported;
+	return ledger->at_rest && was_at_rest;
+}
+
+uint64_t ledger_advance(uint64_t *reported, uint64_t total)
+{
+	uint64_t news = total > *reported ? total - *reported : 0;
+
+	*reported += news;
+	return news;
+}
+
+static void take_times(struct row_ledger *ledger, const struct exit_row *row, struct tally *news)
+{
+	uint64_t total = 0, reported = 0;
+
+	for (int part = 0; part < PARTS; part++) {
+		total += row->ns[part];
+		reported += ledger->ns[part];
+	}
+
+	uint64_t elapsed = ledger_advance(&reported, total);
+
+	for (int part = 0; part < PARTS; part++) {
+		news->ns[part] = ledger_advance(&ledger->ns[part], MIN(row->ns[part], ledger->ns[part] + elapsed));
+		elapsed -= news->ns[part];
+	}
+}
+
+void ledger_take(struct row_ledger *ledger, const struct exit_row *row, struct tally *news)
+{
+	unsigned highest = 0;
+
+	news->exits = ledger_advance(&ledger->exits, row->exits);
+	take_times(ledger, row, news);
+	news->timed = 0;
+	for (unsigned bucket = 0; bucket < BUCKETS; bucket++) {
+		news->buckets[bucket] = (uint32_t)(row->buckets[bucket] - ledger->buckets[bucket]);
+		news->timed += news->buckets[bucket];
+		if (news->buckets[bucket])
+			highest = bucket;
+	}
+	memcpy(ledger->buckets, row->buckets, sizeof(ledger->buckets));
+
+	/* An exit that ends during a reading can leave its maximum in one and its count in the next. */
+	if (!news->timed)
+		news->max_ns = 0;
+	else if (bucket_of(row->max_ns) == highest)
+		news->max_ns = row->max_ns;
+	else
+		news->max_ns = (bucket_floor(highest) + bucket_floor(highest + 1)) / 2;
+}

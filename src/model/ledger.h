@@ -1,0 +1,39 @@
+/* Turns the running totals in a vCPU's slot into what is new since the last reading. */
+#pragma once
+
+#include "model/parse.h"
+#include "model/snapshot.h"
+
+#define UNFINISHED_AFTER_NS NS_PER_S
+
+/* What has been reported of one row. */
+struct row_ledger {
+	uint64_t exits;
+	uint64_t ns[PARTS];
+	uint32_t buckets[BUCKETS];
+	bool at_rest;
+};
+
+/* Time that has passed for a vCPU, but that no hook has charged yet. */
+struct open_time {
+	uint64_t guest_ns;
+	uint64_t ns[PARTS];
+};
+
+/* A sample that is NULL, or from another stretch of the timeline, is ignored. */
+struct open_time open_time_of(const struct slot_head *head, const struct thread_sample *sample, uint64_t now_ns);
+
+/* tsc is the host's, now. Leaves the key to the caller. */
+struct unfinished unfinished_of(const struct slot_head *head, const struct open_time *open, enum isa isa, uint64_t tsc);
+
+/* Whether reading the rest of a row can be skipped. */
+bool ledger_is_settled(struct row_ledger *ledger, uint64_t exits, const uint64_t ns[PARTS]);
+
+/*
+ * Fills news from a row whose times include the open exit's. Open time is split provisionally, and
+ * can turn out to belong to another part. No part ever goes back: later time makes up for it.
+ */
+void ledger_take(struct row_ledger *ledger, const struct exit_row *row, struct tally *news);
+
+/* The same for a single total. */
+uint64_t ledger_advance(uint64_t *reported, uint64_t total);

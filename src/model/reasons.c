@@ -1,0 +1,107 @@
+#include "model/reasons.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+#include "model/parse.h"
+
+const char *const class_names[CLASSES] = {
+	[CLASS_OTHER] = "other",
+	[CLASS_IO] = "io",
+	[CLASS_MSR] = "msr",
+	[CLASS_MEMORY] = "memory",
+	[CLASS_CPUID] = "cpuid",
+	[CLASS_HALT] = "halt",
+	[CLASS_PAUSE] = "pause",
+	[CLASS_INTERRUPT] = "interrupt",
+	[CLASS_WINDOW] = "window",
+	[CLASS_APIC] = "apic",
+	[CLASS_TIMER] = "timer",
+	[CLASS_CR] = "cr",
+	[CLASS_DEBUG] = "debug",
+	[CLASS_EXCEPTION] = "exception",
+	[CLASS_HYPERCALL] = "hypercall",
+	[CLASS_TLB] = "tlb",
+	[CLASS_INSTRUCTION] = "instruction",
+	[CLASS_VIRTUALIZATION] = "virtualization",
+	[CLASS_SYSTEM] = "system",
+	[CLASS_FAILURE] = "failure",
+};
+
+static const struct reason_entry no_exit_yet = { 0, CLASS_OTHER, "no_exit_yet",
+	"The time before the vCPU first ran its guest, such as the wait for a start-up IPI." };
+static const struct reason_entry other = { 0, CLASS_OTHER, "other",
+	"Exits that found no row, because their vCPU has more reasons than rows." };
+
+const struct reason_entry *reasons_of(enum isa isa)
+{
+	return isa == ISA_VMX ? vmx_reasons : svm_reasons;
+}
+
+static const struct reason_entry *entry_of(enum isa isa, uint64_t key)
+{
+	if (key & KEY_NO_EXIT_YET)
+		return &no_exit_yet;
+	if (key & KEY_OTHER)
+		return &other;
+	for (const struct reason_entry *entry = reasons_of(isa); entry->name; entry++)
+		if (entry->code == (uint32_t)key)
+			return entry;
+	return NULL;
+}
+
+struct reason reason_of(enum isa isa, uint64_t key)
+{
+	const struct reason_entry *entry = entry_of(isa, key);
+	struct reason reason = {
+		.class = class_names[entry ? entry->class : CLASS_OTHER],
+		.meaning = entry ? entry->meaning : "An exit code that this release has no name for.",
+		.code = key,
+		.has_code = !(key & (KEY_NO_EXIT_YET | KEY_OTHER)),
+		.nested = key & KEY_NESTED,
+	};
+
+	if (entry)
+		snprintf(reason.name, sizeof(reason.name), "%s", entry->name);
+	else
+		snprintf(reason.name, sizeof(reason.name), code_format(isa), reason.code);
+	return reason;
+}
+
+static bool is_name(enum isa isa, const char *wanted)
+{
+	for (const struct reason_entry *entry = reasons_of(isa); entry->name; entry++)
+		if (!strcasecmp(entry->name, wanted))
+			return true;
+	return !strcasecmp(no_exit_yet.name, wanted);
+}
+
+bool reason_matches(enum isa isa, uint64_t key, const char *wanted)
+{
+	struct reason reason = reason_of(isa, key);
+	uint64_t code;
+
+	if (!parse_number(wanted, &code))
+		return reason.has_code && reason.code == code;
+	return !strcasecmp(reason.name, wanted) || (!strcasecmp(reason.class, wanted) && !is_name(isa, wanted));
+}
+
+bool reason_exists(enum isa isa, const char *wanted)
+{
+	uint64_t code;
+
+	for (int class = 0; class < CLASSES; class ++)
+		if (!strcasecmp(class_names[class], wanted))
+			return true;
+	return is_name(isa, wanted) || (!parse_number(wanted, &code) && code <= UINT32_MAX);
+}
+
+const char *isa_vendor(enum isa isa)
+{
+	return isa == ISA_VMX ? "intel" : "amd";
+}
+
+const char *isa_module(enum isa isa)
+{
+	return isa == ISA_VMX ? "kvm_intel" : "kvm_amd";
+}

@@ -1,0 +1,83 @@
+/* All that was seen on a host over one span of time. */
+#pragma once
+
+#include "model/tally.h"
+#include "model/vec.h"
+
+#define NAME_SIZE 256
+#define UUID_SIZE 37
+#define WORD_SIZE 24
+
+/* An empty string is a fact that the VM's platform does not give. Names are untrusted bytes. */
+struct vm_identity {
+	char name[NAME_SIZE], display_name[NAME_SIZE], tenant[NAME_SIZE];
+	char uuid[UUID_SIZE];
+	char id[48];
+	char vmm[WORD_SIZE], platform[WORD_SIZE], platform_id[WORD_SIZE];
+	uint32_t pid;
+	uint32_t ordinal; /* 0 for the first VM of its process */
+};
+
+struct reason_row {
+	uint64_t key;
+	struct tally tally;
+};
+
+/* An exit that was still stalling when the span ended. */
+struct unfinished {
+	uint64_t age_ns; /* 0 if there is none */
+	uint64_t key;
+	enum part part;
+	bool began_unseen; /* the age is then an estimate */
+};
+
+struct vcpu {
+	uint64_t id;
+	uint64_t guest_ns, cpu_ns;
+	struct unfinished unfinished;
+	VEC(struct reason_row) rows;
+};
+
+struct vm {
+	uint64_t serial; /* from 1, and never reused */
+	struct vm_identity identity;
+	bool ended;
+	uint64_t other_cpu_ns;
+	VEC(struct vcpu) vcpus;
+};
+
+struct host_facts {
+	char name[65], kernel[65], cpu_model[65];
+	enum isa isa;
+	unsigned cpus;
+};
+
+struct snapshot {
+	struct host_facts host;
+	uint64_t start_ns; /* since 1970 */
+	uint64_t duration_ns;
+	bool timed;
+	uint64_t lost[LOSSES];
+	uint64_t hook_ns, hook_samples; /* of the exit hook's own running time */
+	VEC(struct vm) vms;
+};
+
+extern const struct loss_text {
+	const char *name, *meaning;
+} loss_texts[LOSSES];
+
+/* Extends a snapshot by the one that follows it. */
+void snapshot_add(struct snapshot *sum, const struct snapshot *next);
+
+/* Forgets the oldest of the VMs that have ended, until at most keep of them remain. */
+void snapshot_prune(struct snapshot *snapshot, size_t keep);
+
+/* Leaves it empty, and ready for use. */
+void snapshot_clear(struct snapshot *snapshot);
+
+uint64_t snapshot_lost(const struct snapshot *snapshot);
+
+/* The name that its people use. */
+const char *vm_known_as(const struct vm *vm);
+uint64_t vm_guest_ns(const struct vm *vm);
+uint64_t vm_vcpu_cpu_ns(const struct vm *vm);

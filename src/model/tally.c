@@ -1,0 +1,60 @@
+#include "model/tally.h"
+
+const char *const part_names[PARTS] = {
+	[PART_KERNEL] = "kernel", [PART_VMM] = "vmm", [PART_BLOCKED] = "blocked",
+	[PART_RUNQUEUE] = "runqueue", [PART_POLL] = "poll", [PART_IDLE] = "idle",
+	[PART_STOPPED] = "stopped",
+};
+
+uint64_t add_known(uint64_t a, uint64_t b)
+{
+	return a == UNKNOWN || b == UNKNOWN ? UNKNOWN : a + b;
+}
+
+void tally_add(struct tally *sum, const struct tally *more)
+{
+	sum->exits += more->exits;
+	sum->timed += more->timed;
+	for (int part = 0; part < PARTS; part++)
+		sum->ns[part] += more->ns[part];
+	if (more->max_ns > sum->max_ns)
+		sum->max_ns = more->max_ns;
+	for (int bucket = 0; more->timed && bucket < BUCKETS; bucket++)
+		sum->buckets[bucket] += more->buckets[bucket];
+}
+
+static uint64_t sum_parts(const struct tally *tally, int last)
+{
+	uint64_t sum = 0;
+
+	for (int part = 0; part <= last; part++)
+		sum += tally->ns[part];
+	return sum;
+}
+
+uint64_t tally_stall_ns(const struct tally *tally)
+{
+	return sum_parts(tally, LAST_STALL_PART);
+}
+
+uint64_t tally_total_ns(const struct tally *tally)
+{
+	return sum_parts(tally, PARTS - 1);
+}
+
+uint64_t tally_percentile(const struct tally *tally, unsigned percent)
+{
+	uint64_t rank = ((unsigned __int128)tally->timed * percent + 99) / 100, seen = 0;
+	unsigned bucket = 0;
+
+	if (!tally->timed)
+		return UNKNOWN;
+	if (rank == tally->timed)
+		return tally->max_ns;
+	while (bucket < BUCKETS - 1 && (seen += tally->buckets[bucket]) < rank)
+		bucket++;
+
+	uint64_t middle = (bucket_floor(bucket) + bucket_floor(bucket + 1)) / 2;
+
+	return middle < tally->max_ns ? middle : tally->max_ns;
+}

@@ -1,0 +1,29 @@
+/* The figures of a set of exits. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "records.h"
+
+/* A figure that was not measured. Sums that hold one are unknown too. */
+#define UNKNOWN UINT64_MAX
+
+struct tally {
+	uint64_t exits; /* begun */
+	uint64_t timed; /* ended, and so in the histogram */
+	uint64_t ns[PARTS];
+	uint64_t max_ns;
+	uint64_t buckets[BUCKETS];
+};
+
+extern const char *const part_names[PARTS];
+
+uint64_t add_known(uint64_t a, uint64_t b);
+
+void tally_add(struct tally *sum, const struct tally *more);
+uint64_t tally_stall_ns(const struct tally *tally);
+uint64_t tally_total_ns(const struct tally *tally);
+
+/* Of the stall, within 12.5%. UNKNOWN if no exit ended. */
+uint64_t tally_percentile(const struct tally *tally, unsigned percent);

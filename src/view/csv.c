@@ -1,0 +1,79 @@
+#include <string.h>
+
+#include "view/columns.h"
+#include "view/output.h"
+#include "view/text.h"
+#include "view/units.h"
+
+/* A spreadsheet would run what begins like a formula, unless an apostrophe leads. */
+static void print_text(FILE *out, const char *raw)
+{
+	char *safe = text_for_file(raw ?: "");
+	char first = safe[strspn(safe, " ")];
+	bool is_formula = first && strchr("=+-@", first), quoted = is_formula || strpbrk(safe, "\",;");
+
+	if (quoted)
+		fputs(is_formula ? "\"'" : "\"", out);
+	for (const char *at = safe; *at; at++) {
+		if (*at == '"')
+			fputc('"', out);
+		fputc(*at, out);
+	}
+	if (quoted)
+		fputc('"', out);
+	free(safe);
+}
+
+static void print_cell(FILE *out, enum column_style style, struct cell cell)
+{
+	if (style == STYLE_TEXT)
+		print_text(out, cell.text);
+	else if (style == STYLE_FLAG)
+		fputs(cell.number ? "true" : "false", out);
+	else if (cell.number != UNKNOWN)
+		fprintf(out, "%lu", cell.number);
+}
+
+/* Without a group, the headings. */
+static void print_row(FILE *out, const struct page *page, const struct group *group)
+{
+	const struct report *report = page->rows;
+	const char *separator = "";
+
+	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
+		if (!column_is_field(id, report->by))
+			continue;
+		fputs(separator, out);
+		separator = ",";
+		if (group)
+			print_cell(out, columns[id].style, column_cell(id, report, group));
+		else
+			fputs(columns[id].field, out);
+	}
+	if (page->in_series && group)
+		fprintf(out, ",%s,%lu", say_instant(report->snapshot->start_ns).text, report->snapshot->duration_ns);
+	else if (page->in_series)
+		fputs(",start,duration_ns", out);
+	fputc('\n', out);
+}
+
+void csv_print(FILE *out, const struct page *page)
+{
+	if (page->is_first)
+		print_row(out, page, NULL);
+	for (size_t i = 0; i < rows_shown(page, page->rows); i++)
+		print_row(out, page, &page->rows->groups.items[i]);
+}
+
+void csv_print_checkup(FILE *out, const struct checkup *checkup)
+{
+	fputs("name,status,detail,fix\n", out);
+	vec_each(check, checkup->checks) {
+		const char *cells[] = { check->name, verdict_names[check->verdict], check->detail, check->fix };
+
+		for (size_t i = 0; i < COUNT_OF(cells); i++) {
+			print_text(out, cells[i]);
+			fputc(i + 1 < COUNT_OF(cells) ? ',' : '\n', out);
+		}
+	}
+}

@@ -1,0 +1,44 @@
+#include "view/remarks.h"
+
+#include "view/text.h"
+#include "view/units.h"
+
+#define MAX_UNFINISHED_LINES 10
+
+char *remark_unfinished(const struct report *report, const struct stuck_vcpu *stuck)
+{
+	const struct unfinished *exit = &stuck->vcpu->unfinished;
+	char line[2 * NAME_SIZE];
+
+	snprintf(line, sizeof(line), "Unfinished for %s%s: %s exit in %s, vCPU %lu of %s",
+		 exit->began_unseen ? "about " : "", say_duration(exit->age_ns).text,
+		 reason_of(report->snapshot->host.isa, exit->key).name, part_names[exit->part],
+		 stuck->vcpu->id, vm_known_as(stuck->vm));
+	return text_for_terminal(line);
+}
+
+const char *remark_empty(const struct report *report)
+{
+	if (!report->snapshot->vms.count)
+		return "No VM is running on this host.";
+	if (!report->total.vcpus)
+		return "No VM or vCPU matches the filters.";
+	return "No exits to show.";
+}
+
+void remarks_print(FILE *out, const char *prefix, const struct report *report)
+{
+	size_t count = report->unfinished.count;
+
+	for (size_t i = 0; i < count && i < MAX_UNFINISHED_LINES; i++) {
+		char *line = remark_unfinished(report, &report->unfinished.items[i]);
+
+		fprintf(out, "%s%s\n", prefix, line);
+		free(line);
+	}
+	if (count > MAX_UNFINISHED_LINES)
+		fprintf(out, "%s%zu more exits are unfinished; --format json lists them all.\n", prefix, count - MAX_UNFINISHED_LINES);
+	for (int why = 0; why < LOSSES; why++)
+		if (report->snapshot->lost[why])
+			fprintf(out, "%sLost: %s %s.\n", prefix, say_count(report->snapshot->lost[why]).text, loss_texts[why].meaning);
+}

@@ -1,0 +1,15 @@
+/* What a report has to say beside its rows. Each line of text is safe for the terminal. */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/report.h"
+
+/* To be freed. */
+char *remark_unfinished(const struct report *report, const struct stuck_vcpu *stuck);
+
+/* Why a report has no rows. */
+const char *remark_empty(const struct report *report);
+
+/* The lost and the unfinished, a line each. */
+void remarks_print(FILE *out, const char *prefix, const struct report *report);

@@ -1,0 +1,236 @@
+/* What each key and click does, with the key bar and the help that say so. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "model/parse.h"
+#include "view/text.h"
+#include "view/top/screen.h"
+
+#define ESCAPE 27
+#define DELETE 127
+#define CONTROL(letter) ((letter)&0x1f)
+#define FAR 1000000
+#define WHEEL_ROWS 3
+
+static void choose_order(struct top *top, enum column_id column)
+{
+	top->order = (struct order){ column, false };
+	/* A new order is asked for to see who comes first. */
+	memset(top_level(top)->cursors, 0, sizeof(top_level(top)->cursors));
+}
+
+static void step_order(struct top *top, int step)
+{
+	static const enum column_id cycle[] = { COLUMN_COST, COLUMN_CPU, COLUMN_RATE, COLUMN_P50, COLUMN_P99, COLUMN_KNOWN_AS };
+	const int count = COUNT_OF(cycle);
+	enum column_id shown = top_sorted_column(top, BY_VM);
+	int at = count - 1;
+
+	for (; at > 0; at--) {
+		top->order.column = cycle[at];
+		if (top_sorted_column(top, BY_VM) == shown && (top->last.timed || !columns[cycle[at]].needs_timing))
+			break;
+	}
+	do
+		at = (at + step + count) % count;
+	while (columns[cycle[at]].needs_timing && !top->last.timed);
+	choose_order(top, cycle[at]);
+}
+
+static void step_interval(struct top *top, bool longer)
+{
+	static const uint64_t steps_ms[] = { 100, 200, 500, 1000, 2000, 5000, 10000, 30000, 60000 };
+
+	for (size_t i = 0; i < COUNT_OF(steps_ms); i++) {
+		uint64_t step = steps_ms[longer ? i : COUNT_OF(steps_ms) - 1 - i] * NS_PER_MS;
+
+		if (longer ? step > top->interval_ns : step < top->interval_ns) {
+			top->interval_ns = step;
+			return;
+		}
+	}
+}
+
+static void press(struct screen *screen, int key)
+{
+	struct top *top = screen->top;
+	struct level *level = top_level(top);
+
+	/* clang-format off */
+	switch (key) {
+	case KEY_UP: case 'k': top_move(top, -1); break;
+	case KEY_DOWN: case 'j': top_move(top, 1); break;
+	case KEY_PPAGE: top_move(top, -screen->page_rows); break;
+	case KEY_NPAGE: top_move(top, screen->page_rows); break;
+	case KEY_HOME: top_move(top, -FAR); break;
+	case KEY_END: top_move(top, FAR); break;
+	case '\t': case KEY_BTAB: top_select(top, !level->focus, level->cursors[!level->focus].row); break;
+	case '\r': case '\n': case KEY_ENTER: case KEY_RIGHT: case 'x': top_enter(top); break;
+	case ESCAPE: case KEY_LEFT: case KEY_BACKSPACE: case DELETE: top_leave(top); break;
+	case 's': case '>': case KEY_F(6): step_order(top, 1); break;
+	case 'S': case '<': step_order(top, -1); break;
+	case 'c': case 'P': choose_order(top, COLUMN_CPU); break;
+	case 'i': case 'I': top->order.reversed = !top->order.reversed; break;
+	case '/': case 'f': case KEY_F(3): case KEY_F(4): top->typing = true; top->search[0] = '\0'; break;
+	case 'p': case ' ': top->paused = !top->paused; break;
+	case 'r': top->wants_reset = true; break;
+	case 't': top->shows_totals = !top->shows_totals; break;
+	case '+': case '=': step_interval(top, true); break;
+	case '-': step_interval(top, false); break;
+	case '?': case 'h': case KEY_F(1): top->shows_help = true; break;
+	case 'q': case KEY_F(10): top->wants_quit = true; break;
+	case CONTROL('l'): clearok(curscr, true); break;
+	default: break;
+	}
+	/* clang-format on */
+}
+
+static void type_search(struct screen *screen, int key)
+{
+	struct top *top = screen->top;
+	size_t length = strlen(top->search);
+
+	if (key == ESCAPE || key == '\r' || key == '\n' || key == KEY_ENTER) {
+		top->typing = false;
+		top->search[key == ESCAPE ? 0 : length] = '\0';
+	} else if (key == KEY_BACKSPACE || key == DELETE || key == '\b') {
+		/* A whole UTF-8 character. */
+		while (length && (top->search[--length] & 0xc0) == 0x80)
+			continue;
+		top->search[length] = '\0';
+	} else if (key == KEY_UP || key == KEY_DOWN) {
+		press(screen, key);
+	} else if (key >= ' ' && key <= 0xff && length + 1 < sizeof(top->search)) {
+		top->search[length] = (char)key;
+		top->search[length + 1] = '\0';
+	}
+}
+
+static void click(struct screen *screen, const struct hotspot *spot)
+{
+	struct top *top = screen->top;
+	const struct level *level = top_level(top);
+
+	if (spot->kind == SPOT_KEY)
+		press(screen, spot->value);
+	else if (spot->kind == SPOT_ROW && level->focus == spot->pane && level->cursors[spot->pane].row == spot->value && level->cursors[spot->pane].pinned)
+		top_enter(top);
+	else if (spot->kind == SPOT_ROW)
+		top_select(top, spot->pane, spot->value);
+	else if ((int)top_sorted_column(top, top->panes[spot->pane].by) == spot->value)
+		top->order.reversed = !top->order.reversed;
+	else
+		choose_order(top, spot->value);
+}
+
+static void use_mouse(struct screen *screen)
+{
+	MEVENT event;
+
+	if (getmouse(&event) != OK)
+		return;
+	if (event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
+		top_move(screen->top, event.bstate & BUTTON4_PRESSED ? -WHEEL_ROWS : WHEEL_ROWS);
+	if (!(event.bstate & BUTTON1_PRESSED))
+		return;
+	screen->top->typing = screen->top->shows_help = false;
+	vec_each(spot, screen->hotspots)
+		if (spot->y == event.y && event.x >= spot->first_x && event.x < spot->end_x)
+			click(screen, spot);
+}
+
+void screen_take_input(struct screen *screen)
+{
+	struct top *top = screen->top;
+
+	for (int key; (key = getch()) != ERR;) {
+		if (key == KEY_MOUSE)
+			use_mouse(screen);
+		else if (top->shows_help)
+			top->shows_help = key == KEY_RESIZE;
+		else if (top->typing)
+			type_search(screen, key);
+		else
+			press(screen, key);
+		top_rebuild(top);
+		screen_draw(screen);
+	}
+}
+
+static void draw_search(struct pen *pen, const struct top *top)
+{
+	char *safe = text_for_terminal(top->search);
+
+	pen_write(pen, LOOK_KEY_LABEL, "Search:");
+	pen_write(pen, LOOK_STRONG, " %s%s  ", safe, top->typing ? "_" : "");
+	free(safe);
+}
+
+void draw_key_bar(struct screen *screen, struct pen *pen)
+{
+	const struct top *top = screen->top;
+	const struct {
+		int key;
+		const char *name, *label;
+	} keys[] = {
+		{ '?', "?", "Help" }, { 'q', "q", "Quit" }, { '\r', "Enter", "Open" }, { ESCAPE, "Esc", *top->search ? "Clear" : "Back" },
+		{ 's', "s", "Sort" }, { '/', "/", "Search" }, { 'p', "p", top->paused ? "Go on" : "Pause" },
+		{ 'r', "r", "Reset" }, { 't', "t", top->shows_totals ? "Live" : "Total" },
+	};
+
+	if (top->typing || *top->search)
+		draw_search(pen, top);
+	if (top->typing) {
+		pen_write(pen, LOOK_PLAIN, "Enter keeps it, Esc drops it");
+		return;
+	}
+	for (size_t i = 0; i < COUNT_OF(keys); i++) {
+		int start = pen->x, end = start + (int)(strlen(keys[i].name) + strlen(keys[i].label)) + 1;
+
+		if (end > COLS)
+			break;
+		pen_write(pen, LOOK_STRONG, "%s ", keys[i].name);
+		pen_write(pen, LOOK_KEY_LABEL, "%s", keys[i].label);
+		*vec_push(screen->hotspots) = (struct hotspot){ pen->y, start, end, SPOT_KEY, 0, keys[i].key };
+		pen->x++;
+	}
+}
+
+void draw_help(struct pen *pen)
+{
+	static const char *const lines[][2] = {
+		{ "Keys", NULL },
+		{ "Up Down Tab", "move (also j k PgUp PgDn Home End); switch lists" },
+		{ "Enter Esc", "open a VM, vCPU or reason; go back (also Right, Left)" },
+		{ "s c i", "next order; order by CPU; invert the order" },
+		{ "/ p q", "search names, tenants, ids and classes; pause; quit" },
+		{ "t r + -", "show totals; reset them; longer or shorter interval" },
+		{ "mouse", "a heading sorts, a row selects, a second click opens" },
+		{ "Columns", NULL },
+		{ "STALL%", "vCPU time that the guest wanted and did not get: the victims" },
+		{ "CPU%", "host CPU of all the VM's threads, 100% a CPU: the culprits" },
+		{ "P50 P99", "stall of one exit, within 12.5%; - if none ended; ? is unknown" },
+		{ "TREND", "exits a second, from 0 to the row's own peak" },
+		{ "hooks ~", "a low estimate: it leaves out the kernel's call to each hook" },
+		{ "Parts of a vCPU's time; * is stall", NULL },
+		{ "guest", "running the guest" },
+		{ "kernel *", "on a CPU, in KVM" },
+		{ "vmm *", "in user space: QEMU, Firecracker" },
+		{ "blocked *", "asleep in the kernel, as on a page fault or a lock" },
+		{ "runqueue *", "waiting for a CPU" },
+		{ "poll", "halted, and spinning on a host CPU for a wake-up" },
+		{ "idle", "asleep at the guest's wish" },
+		{ "stopped", "paused by its VMM" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(lines) && pen->y < LINES - 1; i++, next_line(pen)) {
+		if (!lines[i][1]) {
+			pen_cell(pen, LOOK_HEADING, lines[i][0], COLS, true);
+			continue;
+		}
+		pen_write(pen, LOOK_STRONG, " %-13s", lines[i][0]);
+		pen_write(pen, LOOK_PLAIN, "%s", lines[i][1]);
+	}
+	*pen = (struct pen){ LINES - 1, 0 };
+	pen_write(pen, LOOK_LABEL, "Any key closes the help.");
+}

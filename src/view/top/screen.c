@@ -1,0 +1,84 @@
+/* Shares the lines out among the parts of the screen. */
+#include "view/top/screen.h"
+
+#include <sys/param.h>
+
+#include "view/remarks.h"
+#include "view/top/widgets.h"
+
+#define MIN_COLUMNS 40
+#define MIN_LINES 12
+
+static int lines_wanted(const struct report *pane)
+{
+	return 1 + MAX((int)pane->groups.count, 1);
+}
+
+static void draw_two_panes(struct screen *screen, struct pen *pen, int lines)
+{
+	const struct report *panes = screen->top->panes;
+	int first = MIN(lines_wanted(&panes[0]), MAX((lines - 1) / 2, lines - 1 - lines_wanted(&panes[1])));
+
+	draw_pane(screen, pen, 0, first);
+	next_line(pen);
+	draw_pane(screen, pen, 1, lines - first - 1);
+}
+
+static void draw_nothing(struct pen *pen, struct top *top)
+{
+	const struct report *report = &top->panes[0];
+
+	next_line(pen);
+	if (!report->snapshot->duration_ns)
+		pen_paragraph(pen, LOOK_PLAIN, "Measuring...");
+	else if (top_level(top)->place.serial != ANY)
+		pen_paragraph(pen, LOOK_STRONG, "This VM or vCPU has stopped. Esc goes back.");
+	else {
+		pen_paragraph(pen, LOOK_STRONG, remark_empty(report));
+		pen_paragraph(pen, LOOK_PLAIN, "A VM shows here as soon as it starts.");
+	}
+}
+
+static void draw_body(struct screen *screen, struct pen *pen, int bottom)
+{
+	struct top *top = screen->top;
+
+	if (!top->panes[0].total.vcpus) {
+		draw_nothing(pen, top);
+	} else if (top_level(top)->place.key != ANY) {
+		int list = top->pane_count ? MIN(lines_wanted(&top->panes[0]), MAX((bottom - pen->y) / 4, 2)) : 0;
+
+		draw_reason(pen, &top->panes[0], bottom - pen->y - list - !!list);
+		if (list) {
+			pen->y = MIN(pen->y + 1, bottom - list);
+			draw_pane(screen, pen, 0, bottom - pen->y);
+		}
+	} else if (top->pane_count == MAX_PANES) {
+		draw_two_panes(screen, pen, bottom - pen->y);
+	} else {
+		draw_pane(screen, pen, 0, bottom - pen->y);
+	}
+}
+
+void screen_draw(struct screen *screen)
+{
+	struct top *top = screen->top;
+	struct pen pen = { 0, 0 }, legend = { LINES - 2, 0 }, keys = { LINES - 1, 0 };
+
+	erase();
+	screen->hotspots.count = 0;
+	if (COLS < MIN_COLUMNS || LINES < MIN_LINES) {
+		pen_paragraph(&pen, LOOK_PLAIN, "The window is too small: it takes 40 columns and 12 lines.");
+	} else if (top->shows_help) {
+		draw_help(&pen);
+	} else {
+		draw_header(&pen, top);
+		draw_body(screen, &pen, legend.y);
+		move(legend.y, 0);
+		clrtobot();
+		if (top->last.timed && top->panes[0].total.vcpus)
+			draw_legend(&legend, NULL);
+		draw_key_bar(screen, &keys);
+	}
+	refresh();
+}

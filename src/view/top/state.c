@@ -1,0 +1,187 @@
+#include "view/top/state.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#define ENDED_VMS_KEPT 256
+
+void top_init(struct top *top, const struct filter *filter, struct order order, uint64_t interval_ns)
+{
+	*top = (struct top){ .filter = filter, .order = order, .interval_ns = interval_ns, .own_cpu_share = UNKNOWN, .levels[0].place = WHOLE_HOST };
+	top_rebuild(top);
+}
+
+static void free_reports(struct top *top)
+{
+	report_free(&top->host);
+	for (int pane = 0; pane < MAX_PANES; pane++)
+		report_free(&top->panes[pane]);
+}
+
+void top_free(struct top *top)
+{
+	free_reports(top);
+	top_reset(top);
+	snapshot_clear(&top->last);
+}
+
+void top_add_interval(struct top *top, struct snapshot *interval)
+{
+	snapshot_clear(&top->last);
+	top->last = *interval;
+	*interval = (struct snapshot){ 0 };
+	snapshot_add(&top->totals, &top->last);
+	snapshot_prune(&top->totals, ENDED_VMS_KEPT);
+	trends_add(&top->trends, &top->last, top->filter);
+	top_rebuild(top);
+}
+
+void top_reset(struct top *top)
+{
+	snapshot_clear(&top->totals);
+	trends_clear(&top->trends);
+}
+
+struct level *top_level(struct top *top)
+{
+	return &top->levels[top->depth];
+}
+
+enum column_id name_column(unsigned by)
+{
+	if (by == BY_VM)
+		return COLUMN_KNOWN_AS;
+	return by == BY_VCPU ? COLUMN_VCPU : COLUMN_REASON;
+}
+
+enum column_id top_sorted_column(const struct top *top, unsigned by)
+{
+	enum column_id column = top->order.column;
+
+	if (column == COLUMN_KNOWN_AS || column == COLUMN_VCPU || column == COLUMN_REASON)
+		return name_column(by);
+	if (column == COLUMN_EXITS || (columns[column].needs_timing && !top->last.timed))
+		return COLUMN_RATE;
+	if (column == COLUMN_CPU || column == COLUMN_CPU_SHARE || column == COLUMN_POLL_SHARE)
+		return by == BY_REASON || top->levels[top->depth].place.key != ANY ? COLUMN_POLL_SHARE : COLUMN_CPU_SHARE;
+	return column == COLUMN_COST || column == COLUMN_STALL ? COLUMN_STALL_SHARE : column;
+}
+
+struct search {
+	const struct report *report;
+	const char *text;
+	bool within_reason;
+};
+
+static bool is_listed(const struct group *group, const struct search *search)
+{
+	const enum column_id searched[] = { name_column(search->report->by), COLUMN_VM, COLUMN_TENANT, COLUMN_VM_ID, COLUMN_PID, COLUMN_CLASS };
+	bool found = !*search->text;
+
+	if (search->within_reason && !group->tally.exits && !tally_total_ns(&group->tally))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(searched) && !found; i++)
+		if (column_applies(searched[i], search->report->by)) {
+			char *text = column_text(searched[i], search->report, group);
+
+			/* Any few digits occur somewhere in an id, so there only its start counts. */
+			found = searched[i] == COLUMN_VM_ID || searched[i] == COLUMN_PID ? !strncasecmp(text, search->text, strlen(search->text)) : strcasestr(text, search->text) != NULL;
+			free(text);
+		}
+	return found;
+}
+
+static void follow_row(struct cursor *cursor, const struct report *report)
+{
+	int count = (int)report->groups.count;
+
+	for (int row = 0; cursor->pinned && row < count; row++)
+		if (same_place(report->groups.items[row].place, cursor->place))
+			cursor->row = row;
+	cursor->row = cursor->pinned ? MAX(MIN(cursor->row, count - 1), 0) : 0;
+}
+
+static void add_pane(struct top *top, const struct snapshot *snapshot, unsigned by)
+{
+	struct level *level = top_level(top);
+	struct report *report = &top->panes[top->pane_count];
+	struct search search = { report, top->search, level->place.key != ANY };
+	enum column_id column = top_sorted_column(top, by);
+
+	report_build(report, snapshot, top->filter, level->place, by);
+	vec_filter(report->groups, is_listed, &search);
+	/* Reasons share their vCPUs' time, so for them the default adds the polling to the share. */
+	if (column == COLUMN_STALL_SHARE && by == BY_REASON)
+		column = COLUMN_COST;
+	order_report(report, (struct order){ column, top->order.reversed });
+	follow_row(&level->cursors[top->pane_count++], report);
+}
+
+void top_rebuild(struct top *top)
+{
+	struct level *level = top_level(top);
+	const struct snapshot *shown = top->shows_totals ? &top->totals : &top->last;
+
+	free_reports(top);
+	report_build(&top->host, shown, top->filter, WHOLE_HOST, 0);
+	/* One interval is too little for a histogram. */
+	if (level->place.key != ANY)
+		shown = &top->totals;
+	top->pane_count = 0;
+	if (level->place.serial == ANY)
+		add_pane(top, shown, BY_VM);
+	else if (level->place.vcpu == ANY)
+		add_pane(top, shown, BY_VCPU);
+	if (level->place.key == ANY)
+		add_pane(top, shown, BY_REASON);
+	if (!top->pane_count)
+		report_build(&top->panes[0], shown, top->filter, level->place, 0);
+	if (top->pane_count == MAX_PANES && !top->panes[level->focus].groups.count && top->panes[!level->focus].groups.count)
+		level->focus = !level->focus;
+}
+
+void top_select(struct top *top, int pane, int row)
+{
+	struct level *level = top_level(top);
+
+	if (pane >= top->pane_count || !top->panes[pane].groups.count)
+		return;
+	row = MAX(MIN(row, (int)top->panes[pane].groups.count - 1), 0);
+	level->focus = pane;
+	level->cursors[pane].row = row;
+	level->cursors[pane].place = top->panes[pane].groups.items[row].place;
+	level->cursors[pane].pinned = true;
+}
+
+void top_move(struct top *top, int rows)
+{
+	struct level *level = top_level(top);
+	int pane = level->focus, row = level->cursors[pane].row;
+
+	if (rows == 1 && pane == 0 && row + 1 >= (int)top->panes[0].groups.count)
+		top_select(top, 1, 0);
+	else if (rows == -1 && pane == 1 && row == 0)
+		top_select(top, 0, (int)top->panes[0].groups.count - 1);
+	else
+		top_select(top, pane, row + rows);
+}
+
+void top_enter(struct top *top)
+{
+	struct level *level = top_level(top);
+	struct cursor *cursor = &level->cursors[level->focus];
+
+	if (!top->pane_count || !top->panes[level->focus].groups.count)
+		return;
+	top_select(top, level->focus, cursor->row);
+	top->levels[++top->depth] = (struct level){ .place = cursor->place };
+	top->search[0] = '\0';
+}
+
+void top_leave(struct top *top)
+{
+	if (*top->search)
+		top->search[0] = '\0';
+	else if (top->depth)
+		top->depth--;
+}

@@ -1,0 +1,58 @@
+/* What the live screen knows, and where its user is. It draws nothing. */
+#pragma once
+
+#include "view/order.h"
+#include "view/top/trends.h"
+
+#define MAX_PANES 2
+#define MAX_DEPTH 4 /* the host, a VM, a vCPU, a reason */
+
+/* Where one list stands. The cursor keeps to its row when the order changes. */
+struct cursor {
+	struct place place;
+	bool pinned; /* until the user moves it, it stays on the first row */
+	int row, first_shown;
+};
+
+struct level {
+	struct place place;
+	int focus;
+	struct cursor cursors[MAX_PANES];
+};
+
+struct top {
+	const struct filter *filter;
+	struct snapshot last, totals;
+	struct trends trends;
+	uint64_t interval_ns, own_cpu_share;
+
+	struct level levels[MAX_DEPTH];
+	int depth;
+	struct order order;
+	char search[64];
+	bool typing, paused, shows_totals, shows_help, wants_reset, wants_quit;
+
+	/* Derived from the above by top_rebuild(). */
+	struct report host, panes[MAX_PANES];
+	int pane_count;
+};
+
+void top_init(struct top *top, const struct filter *filter, struct order order, uint64_t interval_ns);
+void top_free(struct top *top);
+
+/* Takes over the interval, and leaves it empty. */
+void top_add_interval(struct top *top, struct snapshot *interval);
+void top_reset(struct top *top);
+
+/* Call after any change. */
+void top_rebuild(struct top *top);
+
+struct level *top_level(struct top *top);
+void top_select(struct top *top, int pane, int row);
+void top_move(struct top *top, int rows);
+void top_enter(struct top *top);
+void top_leave(struct top *top);
+
+/* The column that stands for the order in a list with these dimensions. */
+enum column_id top_sorted_column(const struct top *top, unsigned by);
+enum column_id name_column(unsigned by);

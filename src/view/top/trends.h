@@ -1,0 +1,29 @@
+/* The recent exit rates of every VM, vCPU and reason, for the sparklines. */
+#pragma once
+
+#include "model/report.h"
+
+#define TREND_LENGTH 24
+
+struct trend {
+	uint64_t key;
+	uint64_t last_tick;
+	float rates[TREND_LENGTH];
+};
+
+struct vm_trends {
+	uint64_t serial;
+	VEC(struct trend) trends;
+};
+
+struct trends {
+	uint64_t ticks;
+	VEC(struct vm_trends) vms;
+};
+
+void trends_add(struct trends *trends, const struct snapshot *interval, const struct filter *filter);
+
+/* Fills in the last rates, oldest first, and returns how many there are. */
+int trends_get(const struct trends *trends, struct place place, float *rates, int most);
+
+void trends_clear(struct trends *trends);
