@@ -17,6 +17,7 @@
 #define MAX_READING_GAP_NS (30 * NS_PER_S)
 /* Dead vCPUs and processes hold their places until a reading; see is_crowded(). */
 #define DEAD_SHARE 32
+#define BTF_HEAP_BYTES (32 << 20)
 
 struct collector {
 	struct collector_options options;
@@ -220,8 +221,11 @@ struct collector *collector_start(const struct collector_options *options, struc
 	collector->options = *options;
 	host_read_facts(&collector->host);
 	host_check(&collector->host, checkup);
+	/* The kernel's BTF is megabytes, and is copied four times: reuse its pages, then return them. */
+	mallopt(M_MMAP_THRESHOLD, BTF_HEAP_BYTES);
+	mallopt(M_TRIM_THRESHOLD, BTF_HEAP_BYTES);
 	if (programs_start(&collector->programs, options, collector->host.isa, checkup)) {
-		malloc_trim(0); /* the kernel's BTF was several megabytes */
+		malloc_trim(0);
 		if (begin_watching(collector))
 			return collector;
 		checkup_note(checkup, "memory", CHECK_FAIL, "Free some memory.", "cannot make the maps: %s", strerror(errno));

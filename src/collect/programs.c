@@ -6,7 +6,9 @@
 #include <string.h>
 
 #include "collect/features.h"
+#include "host/facts.h"
 #include "host/files.h"
+#include "model/parse.h"
 
 enum hook_kind { TRACEPOINT, FUNCTION, ITERATOR };
 enum hook_need { FOR_COUNTS, FOR_TIMES, OPTIONAL };
@@ -149,7 +151,12 @@ static void note_load_failure(struct checkup *checkup, int error, bool timed)
 
 static int print_message(enum libbpf_print_level level, const char *format, va_list arguments)
 {
+	static uint64_t first;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
 	(void)level;
+	first = first ?: now;
+	fprintf(stderr, "[%7.3f] ", (double)(now - first) / NS_PER_S);
 	return vfprintf(stderr, format, arguments);
 }
 
