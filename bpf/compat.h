@@ -18,7 +18,9 @@ static __always_inline __u64 read_word(const void *address, bool can_cast)
 	__u64 word;
 
 	if (can_cast)
-		return ((struct range *)bpf_rdonly_cast(address, bpf_core_type_id_kernel(struct range)))->start;
+		return ((struct range *)bpf_rdonly_cast(address,
+							bpf_core_type_id_kernel(struct range)))
+			->start;
 	bpf_probe_read_kernel(&word, sizeof(word), address);
 	return word;
 }
@@ -45,13 +47,15 @@ static __always_inline __u32 exit_code(const struct kvm_vcpu *vcpu, bool can_cas
 
 	if (isa == ISA_SVM) {
 		/* Where the code is 64 bits wide, its low half says it all. */
-		const char *vmcb = (const char *)read_word(vendor + offset_of(struct vcpu_svm, vmcb), can_cast);
+		const char *vmcb = (const char *)read_word(
+			vendor + offset_of(struct vcpu_svm, vmcb), can_cast);
 
 		return read_word(vmcb + offset_of(struct vmcb, control.exit_code), can_cast);
 	}
 	/* The upper half holds flags. */
 	if (bpf_core_field_exists(((struct vcpu_vmx___vt *)0)->vt))
-		return (__u16)read_word(vendor + offset_of(struct vcpu_vmx___vt, vt.exit_reason), can_cast);
+		return (__u16)read_word(vendor + offset_of(struct vcpu_vmx___vt, vt.exit_reason),
+					can_cast);
 	return (__u16)read_word(vendor + offset_of(struct vcpu_vmx, exit_reason), can_cast);
 }
 
@@ -82,7 +86,8 @@ static __always_inline enum vcpu_state off_cpu_state(const struct kvm_vcpu *vcpu
 {
 	if (task_state == TASK_RUNNING)
 		return STATE_PREEMPTED;
-	return BPF_CORE_READ(vcpu, arch.mp_state) == KVM_MP_STATE_RUNNABLE ? STATE_BLOCKED : STATE_HALTED;
+	return BPF_CORE_READ(vcpu, arch.mp_state) == KVM_MP_STATE_RUNNABLE ? STATE_BLOCKED
+									   : STATE_HALTED;
 }
 
 static __always_inline bool halts_in_vmm(__u32 exit_reason)

@@ -19,10 +19,10 @@ static __noinline int continue_exit(struct slot *slot, __u64 now, __u32 row)
 	return 0;
 }
 
-static __always_inline int on_exit(void *const *arguments, bool can_cast)
+static __always_inline int on_exit(void *const *arguments, bool with_times, bool can_cast)
 {
-	__u64 now = timed ? bpf_ktime_get_ns() : 0;
-	const struct kvm_vcpu *vcpu = exiting_vcpu(arguments);
+	__u64 now = with_times ? bpf_ktime_get_ns() : 0;
+	const struct kvm_vcpu *vcpu = can_cast ? arguments[0] : exiting_vcpu(arguments);
 
 	if (!vcpu)
 		return 0;
@@ -30,23 +30,22 @@ static __always_inline int on_exit(void *const *arguments, bool can_cast)
 	struct slot *slot = hinted_slot(vcpu->cpu);
 
 	/* A new vCPU's first exit is seen with a count of 0 or 1; see is_same_vcpu(). */
-	if (unlikely(!holds(slot, vcpu) || (!timed && vcpu->stat.exits <= 1))) {
+	if (unlikely(!holds(slot, vcpu) || (!with_times && vcpu->stat.exits <= 1))) {
 		slot = claim_slot(vcpu, STATE_GUEST, true);
 		if (!slot)
 			return 0;
-		now = timed ? bpf_ktime_get_ns() : 0;
+		now = with_times ? bpf_ktime_get_ns() : 0;
 	}
 
-	__u64 key = exit_code(vcpu, can_cast), hint = row_hint(key);
+	__u64 key = exit_code(vcpu, can_cast);
 
-	if (unlikely(vcpu->stat.guest_mode)) {
+	if (unlikely(vcpu->stat.guest_mode))
 		key |= KEY_NESTED;
-		hint = row_hint(key);
-	}
 
-	__u64 index = slot->row_hints[hint];
-	struct exit_row *row = row_at(slot, index);
+	__u64 index = bounded_row(slot->row_hints[row_hint(key)]);
+	struct exit_row *row = &slot->rows[index];
 
+	barrier_var(row); /* or the compiler works the address out twice */
 	if (unlikely(row->key != key)) {
 		index = find_row(slot, key);
 		row = row_at(slot, index);
@@ -55,7 +54,7 @@ static __always_inline int on_exit(void *const *arguments, bool can_cast)
 	__u64 exits = ++row->exits;
 	struct slot_head *head = &slot->head;
 
-	if (!timed)
+	if (!with_times)
 		return 0;
 	if (unlikely(head->state != STATE_GUEST))
 		return continue_exit(slot, now, index);
@@ -69,18 +68,22 @@ static __always_inline int on_exit(void *const *arguments, bool can_cast)
 	return 0;
 }
 
-/* User space loads one of the two: an old verifier refuses the cast even in dead code. */
-SEC("tp_btf/kvm_exit")
-int kvmlens_exit(void *const *arguments)
-{
-	return on_exit(arguments, true);
-}
+/*
+ * User space loads one of these. An old verifier refuses the cast even in dead code, and a test of
+ * a setting costs its three instructions even when the verifier has removed the branch.
+ */
+#define EXIT_PROGRAM(name, with_times, can_cast)                                                   \
+	SEC("tp_btf/kvm_exit") int name(void *const *arguments)                                    \
+	{                                                                                          \
+		return on_exit(arguments, with_times, can_cast);                                   \
+	}
 
-SEC("tp_btf/kvm_exit")
-int kvmlens_exit_no_cast(void *const *arguments)
-{
-	return on_exit(arguments, false);
-}
+/* clang-format off */
+EXIT_PROGRAM(kvmlens_exit, true, true)
+EXIT_PROGRAM(kvmlens_exit_no_cast, true, false)
+EXIT_PROGRAM(kvmlens_count, false, true)
+EXIT_PROGRAM(kvmlens_count_no_cast, false, false)
+/* clang-format on */
 
 static __noinline int end_exit_with_detours(struct slot *slot, __u64 elapsed, __u64 polled_total)
 {

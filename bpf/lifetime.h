@@ -25,7 +25,8 @@ static __always_inline const struct task_struct *thread_of(const struct kvm_vcpu
 	return link ? (const void *)(link - offset_of(struct task_struct, pid_links)) : NULL;
 }
 
-static __always_inline enum vcpu_state observe_state(const struct kvm_vcpu *vcpu, const struct task_struct *thread)
+static __always_inline enum vcpu_state observe_state(const struct kvm_vcpu *vcpu,
+						     const struct task_struct *thread)
 {
 	if (!thread)
 		return STATE_STOPPED;
@@ -39,7 +40,8 @@ static __always_inline enum vcpu_state observe_state(const struct kvm_vcpu *vcpu
 	/* An interrupted KVM_RUN can leave the old exit reason behind, but no pending access. */
 	if (BPF_CORE_READ(vcpu, arch.complete_userspace_io))
 		return STATE_VMM;
-	return halts_in_vmm(BPF_CORE_READ(vcpu, run, exit_reason)) ? STATE_VMM_HALTED : STATE_STOPPED;
+	return halts_in_vmm(BPF_CORE_READ(vcpu, run, exit_reason)) ? STATE_VMM_HALTED
+								   : STATE_STOPPED;
 }
 
 __u32 vcpus_found = 0;
@@ -100,7 +102,8 @@ int kvmlens_sample(const struct bpf_iter__task *context)
 		sample.waited_ns = run_delay_so_far(task) - slot->head.run_delay_seen;
 		sample.polled_ns = probe_polled_ns(vcpu) - slot->head.poll_seen;
 		/* KVM adds up its polling only when the halt ends. */
-		if (slot->head.state >= FIRST_KVM_STATE && BPF_CORE_READ(vcpu, arch.mp_state) == KVM_MP_STATE_HALTED)
+		if (slot->head.state >= FIRST_KVM_STATE &&
+		    BPF_CORE_READ(vcpu, arch.mp_state) == KVM_MP_STATE_HALTED)
 			sample.polled_ns += BPF_CORE_READ(vcpu, halt_poll_ns);
 	}
 	bpf_seq_write(context->meta->seq, &sample, sizeof(sample));

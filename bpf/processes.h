@@ -13,7 +13,8 @@ static __always_inline __u32 visible_pid(const struct task_struct *leader)
 	__u32 depth = BPF_CORE_READ(pid, level);
 
 	for (__u64 level = 0; level <= depth && level < MAX_PID_NAMESPACE_DEPTH; level++) {
-		const struct upid *number = (const void *)(numbers + level * bpf_core_type_size(struct upid));
+		const struct upid *number =
+			(const void *)(numbers + level * bpf_core_type_size(struct upid));
 
 		if (BPF_CORE_READ(number, ns, ns.inum) == pid_namespace)
 			return BPF_CORE_READ(number, nr);
@@ -22,7 +23,8 @@ static __always_inline __u32 visible_pid(const struct task_struct *leader)
 }
 
 /* The arguments name the VM, and it may be gone before user space could read them. */
-static __always_inline void announce_process(const struct task_struct *task, __u32 tgid, __u64 start)
+static __always_inline void announce_process(const struct task_struct *task, __u32 tgid,
+					     __u64 start)
 {
 	struct process_event *event = bpf_ringbuf_reserve(&events, sizeof(*event), 0);
 
@@ -39,7 +41,8 @@ static __always_inline void announce_process(const struct task_struct *task, __u
 	if (length > CAPTURED_ARGS)
 		length = CAPTURED_ARGS;
 	event->length = length;
-	if (bpf_get_current_pid_tgid() >> 32 != tgid || bpf_probe_read_user(event->args, length, (void *)first))
+	if (bpf_get_current_pid_tgid() >> 32 != tgid ||
+	    bpf_probe_read_user(event->args, length, (void *)first))
 		event->length = event->complete = 0;
 	bpf_ringbuf_submit(event, 0);
 }
@@ -89,5 +92,6 @@ static __always_inline struct process_record *employer(const struct task_struct 
 
 	struct process_record *process = bpf_map_lookup_elem(&processes, tgid);
 
-	return process && (in_kernel || process->start == task->group_leader->start_time) ? process : NULL;
+	return process && (in_kernel || process->start == task->group_leader->start_time) ? process
+											  : NULL;
 }

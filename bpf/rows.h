@@ -6,22 +6,25 @@
 
 /*
  * SVM's codes from 0x400 share hints with its first few, which are rare when those occur: reading
- * CR0 or CR3 exits only without nested paging.
+ * CR0 or CR3 exits only without nested paging. The shift brings KEY_NESTED to bit 8.
  */
 static __always_inline __u64 row_hint(__u64 key)
 {
-	__u64 hint = key & 0xff;
+	__u64 hint = (key & 0xff) | key >> 24;
 
-	barrier_var(hint); /* or the sum becomes an OR, whose bounds 6.1's verifier loses */
-	return key & KEY_NESTED ? hint + 0x100 : hint;
+	barrier_var(hint); /* or the compiler drops the mask that the verifier needs */
+	return hint % ROW_HINTS;
+}
+
+static __always_inline __u64 bounded_row(__u64 index)
+{
+	barrier_var(index); /* or the verifier loses the bound */
+	return likely(index < ROWS_PER_SLOT) ? index : OTHER_ROW;
 }
 
 static __always_inline struct exit_row *row_at(struct slot *slot, __u64 index)
 {
-	barrier_var(index); /* or the verifier loses the bound */
-	if (unlikely(index >= ROWS_PER_SLOT))
-		index = OTHER_ROW;
-	return &slot->rows[index];
+	return &slot->rows[bounded_row(index)];
 }
 
 static __noinline __u64 find_row(struct slot *slot, __u64 key)

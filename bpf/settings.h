@@ -1,4 +1,5 @@
-/* Set by user space. The constants are fixed at load, so the verifier removes what they turn off. */
+/* Set by user space. The constants are fixed at load, so the verifier removes what they turn off.
+ */
 #pragma once
 
 #include "kernel.h"

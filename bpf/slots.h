@@ -69,8 +69,8 @@ static __noinline int bind_thread(struct slot *slot, const struct task_struct *t
 {
 	__u32 tid = BPF_CORE_READ(task, pid);
 	struct vcpu_thread thread = { .slot_born = slot->head.born,
-		.charged_ns = BPF_CORE_READ(task, se.sum_exec_runtime),
-		.slot = slot->head.id };
+				      .charged_ns = BPF_CORE_READ(task, se.sum_exec_runtime),
+				      .slot = slot->head.id };
 
 	if (charge_thread(tid, thread.charged_ns) != slot)
 		bpf_map_update_elem(&threads, &tid, &thread, BPF_ANY);
@@ -93,7 +93,9 @@ static __noinline int retire(struct slot *slot)
 	if (timed) {
 		bool own_thread = head->tid == (__u32)task->pid;
 
-		charge(slot, elapsed, own_thread ? BPF_CORE_READ(task, sched_info.run_delay) : head->run_delay_seen);
+		charge(slot, elapsed,
+		       own_thread ? BPF_CORE_READ(task, sched_info.run_delay)
+				  : head->run_delay_seen);
 		settle(slot, probe_polled_ns(vcpu));
 	}
 	bpf_map_delete_elem(&vcpus, &vcpu);
@@ -106,13 +108,15 @@ static __noinline int retire(struct slot *slot)
 
 static __always_inline void date_last_exit(struct exit_date *date, const struct kvm_vcpu *vcpu)
 {
-	date->tsc = BPF_CORE_READ(vcpu, arch.last_guest_tsc) - BPF_CORE_READ(vcpu, arch.l1_tsc_offset);
+	date->tsc =
+		BPF_CORE_READ(vcpu, arch.last_guest_tsc) - BPF_CORE_READ(vcpu, arch.l1_tsc_offset);
 	date->ratio = BPF_CORE_READ(vcpu, arch.l1_tsc_scaling_ratio);
 	date->khz = BPF_CORE_READ(vcpu, arch.virtual_tsc_khz);
 }
 
 /* Gives a slot to a vCPU in the given state. Returns 0, or the loss to count plus 1. */
-static __noinline int adopt(const struct kvm_vcpu *vcpu, const struct task_struct *owner, enum vcpu_state state)
+static __noinline int adopt(const struct kvm_vcpu *vcpu, const struct task_struct *owner,
+			    enum vcpu_state state)
 {
 	__u64 start = BPF_CORE_READ(owner, group_leader, start_time);
 	__u32 tgid = BPF_CORE_READ(owner, tgid), id;
@@ -160,14 +164,16 @@ static __noinline int adopt(const struct kvm_vcpu *vcpu, const struct task_struc
 }
 
 /* Without the hook on a vCPU's end, a new one can turn up at the address of an old one. */
-static __always_inline bool is_same_vcpu(const struct slot_head *head, const struct kvm_vcpu *vcpu, const struct task_struct *task)
+static __always_inline bool is_same_vcpu(const struct slot_head *head, const struct kvm_vcpu *vcpu,
+					 const struct task_struct *task)
 {
 	return timed || (head->tgid == (__u32)task->tgid && head->vcpu_id == (__u32)vcpu->vcpu_id &&
 			 head->kvm == (__u64)vcpu->kvm);
 }
 
 /* The slow way to the slot of the vCPU that this thread runs. */
-static __noinline struct slot *claim_slot(const struct kvm_vcpu *vcpu, enum vcpu_state state_if_new, bool is_exit)
+static __noinline struct slot *claim_slot(const struct kvm_vcpu *vcpu, enum vcpu_state state_if_new,
+					  bool is_exit)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
 	struct slot *slot = slot_of_vcpu(vcpu);

@@ -13,7 +13,8 @@ static inline __attribute__((always_inline)) __u64 bucket_of(__u64 ns)
 {
 	__u64 units = ns >> BUCKET_UNIT_SHIFT, bucket = 0;
 
-	/* BPF cannot count leading zeros. Most exits are short, so the long ones branch off first. */
+	/* BPF cannot count leading zeros. Most exits are short, so the long ones branch off first.
+	 */
 	if (__builtin_expect(units >= 1 << 10, 0)) {
 		if (units >> 32)
 			return BUCKETS - 1;

@@ -133,7 +133,7 @@ struct slot {
 
 /* A process that has run a vCPU, by its id in the first pid namespace. */
 struct process_record {
-	__u64 start;	     /* tells it from a later process with the same id */
+	__u64 start;         /* tells it from a later process with the same id */
 	__u64 exited_cpu_ns; /* of its threads that have ended */
 	__u32 visible_pid;   /* in our pid namespace, or 0 */
 	__u32 ended;
@@ -143,7 +143,7 @@ struct process_record {
 /* In the ring buffer. Any shorter record only wakes user space to look at the slots. */
 struct process_event {
 	__u32 tgid;
-	__u32 length;	/* of what was captured, 0 if nothing */
+	__u32 length;   /* of what was captured, 0 if nothing */
 	__u64 complete; /* nothing was cut off */
 	__u64 start;
 	char args[CAPTURED_ARGS];

@@ -4,7 +4,10 @@
 int doctor_main(int argc, char **argv)
 {
 	static const struct argp_child groups[] = { { &output_options, 0, NULL, 0 }, { 0 } };
-	static void (*const printers[])(FILE *, const struct checkup *) = { [FORMAT_TABLE] = table_print_checkup, [FORMAT_JSON] = json_print_checkup, [FORMAT_CSV] = csv_print_checkup };
+	static void (*const printers[])(
+		FILE *, const struct checkup *) = { [FORMAT_TABLE] = table_print_checkup,
+						    [FORMAT_JSON] = json_print_checkup,
+						    [FORMAT_CSV] = csv_print_checkup };
 	struct options options;
 	struct checkup checkup = { 0 };
 

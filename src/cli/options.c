@@ -25,7 +25,8 @@ enum key {
 	OPTION_FORMAT,
 };
 
-__attribute__((noreturn)) static void refuse(struct argp_state *state, const char *option, const char *text, const char *problem)
+__attribute__((noreturn)) static void refuse(struct argp_state *state, const char *option,
+					     const char *text, const char *problem)
 {
 	char *safe = text_for_terminal(text);
 
@@ -52,7 +53,8 @@ static uint64_t duration(struct argp_state *state, const char *option, const cha
 	return ns;
 }
 
-static uint64_t number(struct argp_state *state, const char *option, const char *text, uint64_t least, uint64_t most)
+static uint64_t number(struct argp_state *state, const char *option, const char *text,
+		       uint64_t least, uint64_t most)
 {
 	char range[64];
 	uint64_t value;
@@ -65,7 +67,9 @@ static uint64_t number(struct argp_state *state, const char *option, const char 
 }
 
 /* Calls take() on each item of a list, which it cuts up in place. */
-static void each_item(struct argp_state *state, const char *option, char *list, const char *separators, void (*take)(struct argp_state *, const char *option, char *item))
+static void each_item(struct argp_state *state, const char *option, char *list,
+		      const char *separators,
+		      void (*take)(struct argp_state *, const char *option, char *item))
 {
 	bool any = false;
 
@@ -78,7 +82,8 @@ static void each_item(struct argp_state *state, const char *option, char *list, 
 		refuse(state, option, "", "the list is empty");
 }
 
-static size_t choice(struct argp_state *state, const char *option, const char *text, const char *const *names, const char *problem)
+static size_t choice(struct argp_state *state, const char *option, const char *text,
+		     const char *const *names, const char *problem)
 {
 	for (size_t i = 0; names[i]; i++)
 		if (!strcasecmp(names[i], text))
@@ -110,14 +115,19 @@ static error_t parse_watch(int key, char *text, struct argp_state *state)
 }
 
 const struct argp watch_options = {
-	.options = (const struct argp_option[]){
-		{ "duration", 'd', "TIME", 0, "Stop after this long: 5, 0.5, 500ms, 2m", 0 },
-		{ "interval", 'i', "TIME", 0, "Report this often", 0 },
-		{ "counts-only", OPTION_COUNTS_ONLY, 0, 0, "Count exits without timing them, at less than half the cost", 0 },
-		{ "max-vcpus", OPTION_MAX_VCPUS, "N", 0, "Watch up to N live vCPUs (default 4096)", 0 },
-		{ "max-vms", OPTION_MAX_VMS, "N", 0, "Watch up to N VM processes (default 1024)", 0 },
-		{ 0 },
-	},
+	.options =
+		(const struct argp_option[]){
+			{ "duration", 'd', "TIME", 0, "Stop after this long: 5, 0.5, 500ms, 2m",
+			  0 },
+			{ "interval", 'i', "TIME", 0, "Report this often", 0 },
+			{ "counts-only", OPTION_COUNTS_ONLY, 0, 0,
+			  "Count exits without timing them, at less than half the cost", 0 },
+			{ "max-vcpus", OPTION_MAX_VCPUS, "N", 0,
+			  "Watch up to N live vCPUs (default 4096)", 0 },
+			{ "max-vms", OPTION_MAX_VMS, "N", 0,
+			  "Watch up to N VM processes (default 1024)", 0 },
+			{ 0 },
+		},
 	.parser = parse_watch,
 };
 
@@ -143,10 +153,12 @@ static void take_reason(struct argp_state *state, const char *option, char *item
 	struct host_facts host;
 
 	if (!on_intel && !on_amd)
-		refuse(state, option, item, "no reason or class has that name; 'kvmlens reasons' lists them");
+		refuse(state, option, item,
+		       "no reason or class has that name; 'kvmlens reasons' lists them");
 	host_read_facts(&host);
 	if (host.isa && !reason_exists(host.isa, item))
-		refuse(state, option, item, "that is the other vendor's name; 'kvmlens reasons' lists this host's");
+		refuse(state, option, item,
+		       "that is the other vendor's name; 'kvmlens reasons' lists this host's");
 	*vec_push(options->filter.reasons) = item;
 }
 
@@ -170,13 +182,16 @@ static error_t parse_filter(int key, char *text, struct argp_state *state)
 }
 
 const struct argp filter_options = {
-	.options = (const struct argp_option[]){
-		{ "vm", OPTION_VM, "NAME|PID|UUID", 0, "Only this VM; may be repeated", 0 },
-		{ "vcpu", OPTION_VCPU, "LIST", 0, "Only these vCPUs: 0,2,4-7", 0 },
-		{ "reason", OPTION_REASON, "LIST", 0, "Only these reasons, by name, class or code", 0 },
-		{ "sort", OPTION_SORT, "KEY", 0, "Order by " SORT_KEYS "; -KEY reverses it", 0 },
-		{ 0 },
-	},
+	.options =
+		(const struct argp_option[]){
+			{ "vm", OPTION_VM, "NAME|PID|UUID", 0, "Only this VM; may be repeated", 0 },
+			{ "vcpu", OPTION_VCPU, "LIST", 0, "Only these vCPUs: 0,2,4-7", 0 },
+			{ "reason", OPTION_REASON, "LIST", 0,
+			  "Only these reasons, by name, class or code", 0 },
+			{ "sort", OPTION_SORT, "KEY", 0, "Order by " SORT_KEYS "; -KEY reverses it",
+			  0 },
+			{ 0 },
+		},
 	.parser = parse_filter,
 };
 
@@ -203,11 +218,13 @@ static error_t parse_report(int key, char *text, struct argp_state *state)
 }
 
 const struct argp report_options = {
-	.options = (const struct argp_option[]){
-		{ "by", OPTION_BY, "LIST", 0, "A row for each vm, vcpu, reason (default vm,reason)", 0 },
-		{ "top", OPTION_TOP, "N", 0, "Only the first N rows", 0 },
-		{ 0 },
-	},
+	.options =
+		(const struct argp_option[]){
+			{ "by", OPTION_BY, "LIST", 0,
+			  "A row for each vm, vcpu, reason (default vm,reason)", 0 },
+			{ "top", OPTION_TOP, "N", 0, "Only the first N rows", 0 },
+			{ 0 },
+		},
 	.parser = parse_report,
 };
 
@@ -217,7 +234,8 @@ static error_t parse_output(int key, char *text, struct argp_state *state)
 	struct options *options = state->input;
 
 	if (key == OPTION_FORMAT)
-		options->format = choice(state, "--format", trim(text), formats, "expected table, json or csv");
+		options->format = choice(state, "--format", trim(text), formats,
+					 "expected table, json or csv");
 	else if (key == 'o')
 		options->output = strcmp(text, "-") != 0 ? text : NULL;
 	else
@@ -227,11 +245,12 @@ static error_t parse_output(int key, char *text, struct argp_state *state)
 }
 
 const struct argp output_options = {
-	.options = (const struct argp_option[]){
-		{ "format", OPTION_FORMAT, "FORMAT", 0, "table (default), json or csv", 0 },
-		{ "output", 'o', "FILE", 0, "Write to FILE", 0 },
-		{ 0 },
-	},
+	.options =
+		(const struct argp_option[]){
+			{ "format", OPTION_FORMAT, "FORMAT", 0, "table (default), json or csv", 0 },
+			{ "output", 'o', "FILE", 0, "Write to FILE", 0 },
+			{ 0 },
+		},
 	.parser = parse_output,
 };
 
@@ -252,14 +271,19 @@ static error_t parse_common(int key, char *text, struct argp_state *state)
 	return 0;
 }
 
-void options_parse(struct options *options, const struct argp_child *groups, const char *usage, const char *doc, int argc, char **argv)
+void options_parse(struct options *options, const struct argp_child *groups, const char *usage,
+		   const char *doc, int argc, char **argv)
 {
 	static const struct argp_option common[] = {
 		{ "verbose", 'v', 0, 0, "Show libbpf's messages", -1 },
 		{ 0, 'h', 0, OPTION_HIDDEN, 0, -1 },
 		{ 0 },
 	};
-	const struct argp parser = { .options = common, .parser = parse_common, .args_doc = usage, .doc = doc, .children = groups };
+	const struct argp parser = { .options = common,
+				     .parser = parse_common,
+				     .args_doc = usage,
+				     .doc = doc,
+				     .children = groups };
 
 	*options = (struct options){
 		.collector = { .max_vcpus = DEFAULT_MAX_VCPUS, .max_vms = DEFAULT_MAX_VMS },

@@ -25,4 +25,5 @@ struct options {
 extern const struct argp watch_options, filter_options, report_options, output_options;
 
 /* Ends the program on wrong usage. */
-void options_parse(struct options *options, const struct argp_child *groups, const char *usage, const char *doc, int argc, char **argv);
+void options_parse(struct options *options, const struct argp_child *groups, const char *usage,
+		   const char *doc, int argc, char **argv);

@@ -6,9 +6,12 @@
 #include "cli/watch.h"
 #include "view/remarks.h"
 
-static void print_report(FILE *out, const struct options *options, const struct snapshot *snapshot, bool is_first)
+static void print_report(FILE *out, const struct options *options, const struct snapshot *snapshot,
+			 bool is_first)
 {
-	static void (*const printers[])(FILE *, const struct page *) = { [FORMAT_TABLE] = table_print, [FORMAT_JSON] = json_print, [FORMAT_CSV] = csv_print };
+	static void (*const printers[])(FILE *, const struct page *) = {
+		[FORMAT_TABLE] = table_print, [FORMAT_JSON] = json_print, [FORMAT_CSV] = csv_print
+	};
 	struct report rows, vms;
 	struct page page = { &rows, &vms, options->top, options->interval_ns, is_first };
 
@@ -56,7 +59,8 @@ int stat_run(const struct options *options)
 
 	if (out) {
 		if (options->command)
-			watch_run_command(&watch, options->command, !options->output && options->format != FORMAT_TABLE);
+			watch_run_command(&watch, options->command,
+					  !options->output && options->format != FORMAT_TABLE);
 		else if (!options->duration_ns && !options->interval_ns)
 			warnx("watching; Ctrl-C prints the report");
 		written = print_reports(&watch, options, out);

@@ -20,12 +20,14 @@ static uint64_t deadline_of(const struct pace *pace, const struct top *top)
 {
 	if (top->paused)
 		return UINT64_MAX;
-	return pace->last_tick + (pace->is_first ? MIN(top->interval_ns, FIRST_INTERVAL_NS) : top->interval_ns);
+	return pace->last_tick +
+	       (pace->is_first ? MIN(top->interval_ns, FIRST_INTERVAL_NS) : top->interval_ns);
 }
 
 static void start_interval(struct pace *pace, bool is_first)
 {
-	*pace = (struct pace){ clock_ns(CLOCK_MONOTONIC), clock_ns(CLOCK_PROCESS_CPUTIME_ID), is_first };
+	*pace = (struct pace){ clock_ns(CLOCK_MONOTONIC), clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+			       is_first };
 }
 
 static void end_interval(struct watch *watch, struct top *top, struct pace *pace)
@@ -33,7 +35,8 @@ static void end_interval(struct watch *watch, struct top *top, struct pace *pace
 	struct pace before = *pace;
 
 	start_interval(pace, false);
-	top->own_cpu_share = share_of(pace->own_cpu_ns - before.own_cpu_ns, pace->last_tick - before.last_tick);
+	top->own_cpu_share =
+		share_of(pace->own_cpu_ns - before.own_cpu_ns, pace->last_tick - before.last_tick);
 	collector_read(watch->collector, &watch->snapshot);
 	top_add_interval(top, &watch->snapshot);
 }
@@ -94,22 +97,25 @@ int top_main(int argc, char **argv)
 	static const struct argp_child groups[] = {
 		{ &watch_options, 0, "What to watch:", 1 },
 		{ &filter_options, 0, "What to show:", 2 },
-		{ &report_options, 0, "These print reports in place of the screen, as does a command:", 3 },
+		{ &report_options, 0,
+		  "These print reports in place of the screen, as does a command:", 3 },
 		{ &output_options, 0, NULL, 3 },
 		{ 0 },
 	};
 	struct options options;
 
-	options_parse(&options, groups, "[-- COMMAND [ARG...]]",
-		      "Show the exits of this host's VMs live; ? lists the keys. Without a terminal "
-		      "it prints as 'kvmlens stat -i 1' does.\v"
-		      "Examples:\n"
-		      "  kvmlens top --sort cpu\n"
-		      "  kvmlens top --vm web -i 500ms",
-		      argc, argv);
+	options_parse(
+		&options, groups, "[-- COMMAND [ARG...]]",
+		"Show the exits of this host's VMs live; ? lists the keys. Without a terminal "
+		"it prints as 'kvmlens stat -i 1' does.\v"
+		"Examples:\n"
+		"  kvmlens top --sort cpu\n"
+		"  kvmlens top --vm web -i 500ms",
+		argc, argv);
 	options.interval_ns = options.interval_ns ?: NS_PER_S;
 
-	bool on_screen = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && !options.shapes_report && !options.command;
+	bool on_screen = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && !options.shapes_report &&
+			 !options.command;
 	int status = on_screen ? run(&options) : stat_run(&options);
 
 	filter_free(&options.filter);

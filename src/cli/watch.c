@@ -99,7 +99,8 @@ static void take_signal(struct watch *watch)
 		if (watch->child && signal.ssi_code != SI_KERNEL)
 			kill(watch->child, (int)signal.ssi_signo);
 	} else if (watch->child && waitpid(watch->child, &status, WNOHANG) > 0) {
-		watch->status = WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNALLED + WTERMSIG(status);
+		watch->status = WIFEXITED(status) ? WEXITSTATUS(status)
+						  : STATUS_SIGNALLED + WTERMSIG(status);
 		watch->child = 0;
 		watch->over = true;
 	}
@@ -108,12 +109,17 @@ static void take_signal(struct watch *watch)
 void watch_wait(struct watch *watch, uint64_t deadline, int input)
 {
 	while (!watch->over) {
-		struct pollfd sources[] = { { watch->signals, POLLIN, 0 }, { input, POLLIN, 0 }, { collector_fd(watch->collector), POLLIN, 0 } };
-		uint64_t chores = collector_tend(watch->collector, &watch->snapshot), now = clock_ns(CLOCK_MONOTONIC);
-		uint64_t until = MIN(MIN(deadline, watch->ends), chores), left = until > now ? until - now : 0;
+		struct pollfd sources[] = { { watch->signals, POLLIN, 0 },
+					    { input, POLLIN, 0 },
+					    { collector_fd(watch->collector), POLLIN, 0 } };
+		uint64_t chores = collector_tend(watch->collector, &watch->snapshot),
+			 now = clock_ns(CLOCK_MONOTONIC);
+		uint64_t until = MIN(MIN(deadline, watch->ends), chores),
+			 left = until > now ? until - now : 0;
 		struct timespec timeout = { (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) };
 		/* ncurses learns of a new window size through a signal, and calls it a key. */
-		bool interrupted = ppoll(sources, COUNT_OF(sources), &timeout, NULL) < 0 && input >= 0;
+		bool interrupted =
+			ppoll(sources, COUNT_OF(sources), &timeout, NULL) < 0 && input >= 0;
 
 		if (sources[0].revents)
 			take_signal(watch);

@@ -9,7 +9,7 @@
 struct watch {
 	struct collector *collector;
 	struct snapshot snapshot; /* being filled */
-	uint64_t started, ends;	  /* on CLOCK_MONOTONIC */
+	uint64_t started, ends;   /* on CLOCK_MONOTONIC */
 	bool over;
 	int signals;
 	sigset_t original_mask;

@@ -57,7 +57,8 @@ static void iterate(struct collector *collector, const struct bpf_link *iterator
 	if (fd < 0)
 		return;
 	/* EAGAIN: a million objects went by without output. */
-	while ((size = read(fd, samples, sizeof(samples))) > 0 || (size && (errno == EAGAIN || errno == EINTR)))
+	while ((size = read(fd, samples, sizeof(samples))) > 0 ||
+	       (size && (errno == EAGAIN || errno == EINTR)))
 		for (ssize_t i = 0; i < size / (ssize_t)sizeof(*samples); i++)
 			note_thread(collector, &samples[i]);
 	close(fd);
@@ -104,7 +105,8 @@ static void read_slots(struct collector *collector, struct snapshot *snapshot)
 			continue;
 
 		struct process *process = roster_process(&collector->roster, &slot->head);
-		struct vm *vm = vec_get(snapshot->vms, vec_find(process->vms, slot->head.kvm)->serial);
+		struct vm *vm =
+			vec_get(snapshot->vms, vec_find(process->vms, slot->head.kvm)->serial);
 		struct vcpu *vcpu = vec_get(vm->vcpus, slot->head.vcpu_id);
 		uint64_t cpu_ns = slot_read(reader, slot, snapshot, vcpu);
 
@@ -168,7 +170,8 @@ void collector_read(struct collector *collector, struct snapshot *snapshot)
 
 static bool is_crowded(const struct collector *collector)
 {
-	return pool_count(&collector->pool, STATE_GONE) > MIN(collector->options.max_vms, collector->options.max_vcpus) / DEAD_SHARE;
+	return pool_count(&collector->pool, STATE_GONE) >
+	       MIN(collector->options.max_vms, collector->options.max_vcpus) / DEAD_SHARE;
 }
 
 uint64_t collector_tend(struct collector *collector, struct snapshot *snapshot)
@@ -176,7 +179,8 @@ uint64_t collector_tend(struct collector *collector, struct snapshot *snapshot)
 	ring_buffer__consume(collector->events);
 	pool_reserve(&collector->pool, 0);
 
-	bool pressed = is_crowded(collector) || roster_needs_baseline(&collector->roster, span_start(collector, snapshot));
+	bool pressed = is_crowded(collector) ||
+		       roster_needs_baseline(&collector->roster, span_start(collector, snapshot));
 	uint64_t due = collector->last_reading + (pressed ? MIN_CHORE_GAP_NS : MAX_READING_GAP_NS);
 
 	if (clock_ns(CLOCK_MONOTONIC) < due)
@@ -196,7 +200,8 @@ static bool begin_watching(struct collector *collector)
 
 	collector->roster.processes_fd = bpf_map__fd(bpf->maps.processes);
 	collector->roster.has_sampler = collector->programs.sample;
-	collector->events = ring_buffer__new(bpf_map__fd(bpf->maps.events), on_event, collector, NULL);
+	collector->events =
+		ring_buffer__new(bpf_map__fd(bpf->maps.events), on_event, collector, NULL);
 	pool_init(&collector->pool, &collector->programs, collector->options.max_vcpus);
 	if (!collector->events)
 		return false;
@@ -221,14 +226,16 @@ struct collector *collector_start(const struct collector_options *options, struc
 	collector->options = *options;
 	host_read_facts(&collector->host);
 	host_check(&collector->host, checkup);
-	/* The kernel's BTF is megabytes, and is copied four times: reuse its pages, then return them. */
+	/* The kernel's BTF is megabytes, and is copied four times: reuse its pages, then return
+	 * them. */
 	mallopt(M_MMAP_THRESHOLD, BTF_HEAP_BYTES);
 	mallopt(M_TRIM_THRESHOLD, BTF_HEAP_BYTES);
 	if (programs_start(&collector->programs, options, collector->host.isa, checkup)) {
 		malloc_trim(0);
 		if (begin_watching(collector))
 			return collector;
-		checkup_note(checkup, "memory", CHECK_FAIL, "Free some memory.", "cannot make the maps: %s", strerror(errno));
+		checkup_note(checkup, "memory", CHECK_FAIL, "Free some memory.",
+			     "cannot make the maps: %s", strerror(errno));
 	}
 	collector_stop(collector);
 	return NULL;

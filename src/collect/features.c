@@ -5,19 +5,22 @@
 
 #include "model/reasons.h"
 
-static const struct btf_type *find_in(const struct btf *btf, const char *name, unsigned kind, int first_id)
+static const struct btf_type *find_in(const struct btf *btf, const char *name, unsigned kind,
+				      int first_id)
 {
 	for (int id = btf ? (int)btf__type_cnt(btf) - 1 : 0; id >= first_id && id > 0; id--) {
 		const struct btf_type *type = btf__type_by_id(btf, id);
 
-		if (btf_kind(type) == kind && !strcmp(btf__name_by_offset(btf, type->name_off), name))
+		if (btf_kind(type) == kind &&
+		    !strcmp(btf__name_by_offset(btf, type->name_off), name))
 			return type;
 	}
 	return NULL;
 }
 
 /* The modules first: they are small, and hold nearly all that we look for. */
-static const struct btf_type *find(const struct kernel_types *types, const char *name, unsigned kind, const struct btf **owner)
+static const struct btf_type *find(const struct kernel_types *types, const char *name,
+				   unsigned kind, const struct btf **owner)
 {
 	const struct btf *places[] = { types->vendor, types->kvm, types->kernel };
 
@@ -41,20 +44,24 @@ bool kernel_types_load(struct kernel_types *types, enum isa isa, struct checkup 
 	*types = (struct kernel_types){ .kernel = btf__parse_raw("/sys/kernel/btf/vmlinux") };
 	if (!types->kernel) {
 		checkup_note(checkup, "BTF", CHECK_FAIL,
-			     "Boot a kernel built with CONFIG_DEBUG_INFO_BTF; in a container, mount /sys.",
+			     "Boot a kernel built with CONFIG_DEBUG_INFO_BTF; in a container, "
+			     "mount /sys.",
 			     "cannot read the kernel's BTF in /sys/kernel/btf/vmlinux");
 		return false;
 	}
 	types->kvm = btf__load_module_btf("kvm", types->kernel);
 	types->vendor = btf__load_module_btf(isa_module(isa), types->kernel);
 	if (find(types, vendor_vcpu, BTF_KIND_STRUCT, &owner))
-		checkup_note(checkup, "BTF", CHECK_OK, NULL, "describes the kernel, kvm and %s", isa_module(isa));
+		checkup_note(checkup, "BTF", CHECK_OK, NULL, "describes the kernel, kvm and %s",
+			     isa_module(isa));
 	else if (checkup_failed(checkup))
-		checkup_note(checkup, "BTF", CHECK_WARN, "Fix the failures above first.", "describes the kernel, but neither kvm_intel nor kvm_amd");
+		checkup_note(checkup, "BTF", CHECK_WARN, "Fix the failures above first.",
+			     "describes the kernel, but neither kvm_intel nor kvm_amd");
 	else
-		checkup_note(checkup, "BTF", CHECK_FAIL,
-			     "Boot a kernel from 5.14 on, built with CONFIG_DEBUG_INFO_BTF_MODULES.",
-			     "%s has no BTF", isa_module(isa));
+		checkup_note(
+			checkup, "BTF", CHECK_FAIL,
+			"Boot a kernel from 5.14 on, built with CONFIG_DEBUG_INFO_BTF_MODULES.",
+			"%s has no BTF", isa_module(isa));
 	return !checkup_failed(checkup);
 }
 

@@ -14,7 +14,9 @@
 
 void pool_init(struct pool *pool, const struct programs *programs, uint32_t limit)
 {
-	*pool = (struct pool){ .chunks_fd = bpf_map__fd(programs->bpf->maps.chunks), .free_fd = bpf_map__fd(programs->bpf->maps.free_slots), .limit = limit };
+	*pool = (struct pool){ .chunks_fd = bpf_map__fd(programs->bpf->maps.chunks),
+			       .free_fd = bpf_map__fd(programs->bpf->maps.free_slots),
+			       .limit = limit };
 }
 
 void pool_free(struct pool *pool)
@@ -34,14 +36,16 @@ uint32_t pool_count(const struct pool *pool, enum vcpu_state state)
 	uint32_t count = 0;
 
 	for (uint32_t id = 0; id < pool->size; id++)
-		count += __atomic_load_n(&pool_slot(pool, id)->head.state, __ATOMIC_RELAXED) == state;
+		count += __atomic_load_n(&pool_slot(pool, id)->head.state, __ATOMIC_RELAXED) ==
+			 state;
 	return count;
 }
 
 static int create_chunk(struct pool *pool)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
-	int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "kvmlens_slots", sizeof(uint32_t), sizeof(struct slot), SLOTS_PER_CHUNK, &options);
+	int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "kvmlens_slots", sizeof(uint32_t),
+				sizeof(struct slot), SLOTS_PER_CHUNK, &options);
 
 	if (fd < 0)
 		return -1;
@@ -57,7 +61,8 @@ static int create_chunk(struct pool *pool)
 }
 
 /* Returns how many of the chunks the programs can now reach. */
-static uint32_t publish(const struct pool *pool, const uint32_t *indices, const int *fds, uint32_t count)
+static uint32_t publish(const struct pool *pool, const uint32_t *indices, const int *fds,
+			uint32_t count)
 {
 	uint32_t done = count;
 
@@ -98,7 +103,8 @@ void pool_reserve(struct pool *pool, uint32_t vcpus)
 {
 	uint32_t needed = pool->size - pool_count(pool, STATE_FREE) + vcpus + SPARE_SLOTS;
 
-	for (uint32_t before = UINT32_MAX; pool->size < MIN(needed, pool->limit) && pool->size != before;) {
+	for (uint32_t before = UINT32_MAX;
+	     pool->size < MIN(needed, pool->limit) && pool->size != before;) {
 		before = pool->size;
 		grow(pool, MIN(needed + GROWTH_STEP, pool->limit));
 	}
@@ -108,6 +114,8 @@ void pool_recycle(struct pool *pool, uint32_t id)
 {
 	struct slot *slot = pool_slot(pool, id);
 
-	memset(slot, 0, offsetof(struct slot, rows) + MIN(slot->head.rows_used, ROWS_PER_SLOT) * sizeof(struct exit_row));
+	memset(slot, 0,
+	       offsetof(struct slot, rows) +
+		       MIN(slot->head.rows_used, ROWS_PER_SLOT) * sizeof(struct exit_row));
 	bpf_map_update_elem(pool->free_fd, NULL, &id, BPF_ANY);
 }

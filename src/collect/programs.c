@@ -10,8 +10,16 @@
 #include "host/files.h"
 #include "model/parse.h"
 
-enum hook_kind { TRACEPOINT, FUNCTION, ITERATOR };
-enum hook_need { FOR_COUNTS, FOR_TIMES, OPTIONAL };
+enum hook_kind {
+	TRACEPOINT,
+	FUNCTION,
+	ITERATOR
+};
+enum hook_need {
+	FOR_COUNTS,
+	FOR_TIMES,
+	OPTIONAL
+};
 
 static const struct hook {
 	const char *name, *program;
@@ -20,20 +28,29 @@ static const struct hook {
 	const char *target, *purpose;
 } hooks[] = {
 	{ "hook kvm_exit", "kvmlens_exit", TRACEPOINT, FOR_COUNTS, "kvm_exit", "counts exits" },
-	{ "hook sched_process_exit", "kvmlens_thread_end", TRACEPOINT, FOR_COUNTS, "sched_process_exit", "sees VMs stop" },
+	{ "hook sched_process_exit", "kvmlens_thread_end", TRACEPOINT, FOR_COUNTS,
+	  "sched_process_exit", "sees VMs stop" },
 	{ "hook kvm_entry", "kvmlens_entry", TRACEPOINT, FOR_TIMES, "kvm_entry", "times exits" },
-	{ "hook kvm_userspace_exit", "kvmlens_to_vmm", TRACEPOINT, FOR_TIMES, "kvm_userspace_exit", "sees a vCPU leave for its VMM" },
-	{ "hook kvm_arch_vcpu_ioctl_run", "kvmlens_from_vmm", FUNCTION, FOR_TIMES, "kvm_arch_vcpu_ioctl_run", "sees it come back" },
-	{ "hook kvm_sched_out", "kvmlens_sched_out", FUNCTION, FOR_TIMES, "kvm_sched_out", "sees a vCPU leave its CPU" },
-	{ "hook kvm_sched_in", "kvmlens_sched_in", FUNCTION, FOR_TIMES, "kvm_sched_in", "sees it get one again" },
-	{ "hook kvm_arch_vcpu_destroy", "kvmlens_vcpu_end", FUNCTION, FOR_TIMES, "kvm_arch_vcpu_destroy", "stops a dead vCPU's clock" },
-	{ "discovery", "kvmlens_discover", ITERATOR, OPTIONAL, "bpf_iter_task_file", "finds vCPUs that were idle, paused or stuck before we started" },
-	{ "host CPU", "kvmlens_sample", ITERATOR, OPTIONAL, "bpf_iter_task", "reads the CPU time of each VM's threads" },
+	{ "hook kvm_userspace_exit", "kvmlens_to_vmm", TRACEPOINT, FOR_TIMES, "kvm_userspace_exit",
+	  "sees a vCPU leave for its VMM" },
+	{ "hook kvm_arch_vcpu_ioctl_run", "kvmlens_from_vmm", FUNCTION, FOR_TIMES,
+	  "kvm_arch_vcpu_ioctl_run", "sees it come back" },
+	{ "hook kvm_sched_out", "kvmlens_sched_out", FUNCTION, FOR_TIMES, "kvm_sched_out",
+	  "sees a vCPU leave its CPU" },
+	{ "hook kvm_sched_in", "kvmlens_sched_in", FUNCTION, FOR_TIMES, "kvm_sched_in",
+	  "sees it get one again" },
+	{ "hook kvm_arch_vcpu_destroy", "kvmlens_vcpu_end", FUNCTION, FOR_TIMES,
+	  "kvm_arch_vcpu_destroy", "stops a dead vCPU's clock" },
+	{ "discovery", "kvmlens_discover", ITERATOR, OPTIONAL, "bpf_iter_task_file",
+	  "finds vCPUs that were idle, paused or stuck before we started" },
+	{ "host CPU", "kvmlens_sample", ITERATOR, OPTIONAL, "bpf_iter_task",
+	  "reads the CPU time of each VM's threads" },
 };
 
 static const char *const fixes[] = {
 	[TRACEPOINT] = "Boot a kernel built with CONFIG_BPF_EVENTS.",
-	[FUNCTION] = "Set the sysctl kernel.ftrace_enabled to 1, or boot a kernel built with CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS.",
+	[FUNCTION] = "Set the sysctl kernel.ftrace_enabled to 1, or boot a kernel built with "
+		     "CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS.",
 	[ITERATOR] = "Boot a kernel from 5.14 on.",
 };
 
@@ -46,8 +63,10 @@ struct recipe {
 
 static void note_failure(struct checkup *checkup, const struct hook *hook, const char *problem)
 {
-	checkup_note(checkup, hook->name, hook->need == FOR_COUNTS ? CHECK_FAIL : CHECK_WARN, fixes[hook->kind], "%s %s: %s%s", hook->target,
-		     problem, hook->need == FOR_TIMES ? "times are unknown" : "nothing ", hook->need == FOR_TIMES ? "" : hook->purpose);
+	checkup_note(checkup, hook->name, hook->need == FOR_COUNTS ? CHECK_FAIL : CHECK_WARN,
+		     fixes[hook->kind], "%s %s: %s%s", hook->target, problem,
+		     hook->need == FOR_TIMES ? "times are unknown" : "nothing ",
+		     hook->need == FOR_TIMES ? "" : hook->purpose);
 }
 
 static bool write_recipe(struct recipe *recipe, struct checkup *checkup)
@@ -61,7 +80,9 @@ static bool write_recipe(struct recipe *recipe, struct checkup *checkup)
 		checkup_note(checkup, hook->name, CHECK_SKIP, NULL, "not tried; %s", hook->purpose);
 		if (!usable)
 			continue;
-		recipe->present[i] = hook->kind == TRACEPOINT ? kernel_tracepoint_arity(&types, hook->target) >= 0 : kernel_has_function(&types, hook->target);
+		recipe->present[i] = hook->kind == TRACEPOINT
+					     ? kernel_tracepoint_arity(&types, hook->target) >= 0
+					     : kernel_has_function(&types, hook->target);
 		if (recipe->present[i] || (hook->need == FOR_TIMES && !recipe->timed))
 			continue;
 		note_failure(checkup, hook, "is not in this kernel");
@@ -69,25 +90,35 @@ static bool write_recipe(struct recipe *recipe, struct checkup *checkup)
 	}
 	if (usable) {
 		recipe->exit_passes_reason_first = kernel_tracepoint_arity(&types, "kvm_exit") == 3;
-		recipe->can_cast = kernel_has_function(&types, "bpf_rdonly_cast");
+		recipe->can_cast = !recipe->exit_passes_reason_first &&
+				   kernel_has_function(&types, "bpf_rdonly_cast");
 		checkup_note(checkup, "in-line reads", CHECK_OK, NULL, "%s",
-			     recipe->can_cast ? "the exit code is read in line" : "not before Linux 6.2; a helper reads the exit code, at a little more cost");
+			     recipe->can_cast ? "the exit code is read in line"
+					      : "not before Linux 6.2; a helper reads the exit "
+						"code, at a little more cost");
 	}
 	kernel_types_free(&types);
 	return !checkup_failed(checkup);
 }
 
 /* NULL if the recipe leaves it out. */
-static struct bpf_program *program_of(struct kvmlens_bpf *bpf, const struct recipe *recipe, size_t index)
+static struct bpf_program *program_of(struct kvmlens_bpf *bpf, const struct recipe *recipe,
+				      size_t index)
 {
-	struct bpf_program *program = bpf_object__find_program_by_name(bpf->obj, hooks[index].program);
+	struct bpf_program *program =
+		bpf_object__find_program_by_name(bpf->obj, hooks[index].program);
 
 	if (!recipe->present[index] || (hooks[index].need == FOR_TIMES && !recipe->timed))
 		return NULL;
-	return program == bpf->progs.kvmlens_exit && !recipe->can_cast ? bpf->progs.kvmlens_exit_no_cast : program;
+	if (program != bpf->progs.kvmlens_exit)
+		return program;
+	if (recipe->timed)
+		return recipe->can_cast ? program : bpf->progs.kvmlens_exit_no_cast;
+	return recipe->can_cast ? bpf->progs.kvmlens_count : bpf->progs.kvmlens_count_no_cast;
 }
 
-static int load(struct programs *programs, const struct collector_options *options, const struct recipe *recipe)
+static int load(struct programs *programs, const struct collector_options *options,
+		const struct recipe *recipe)
 {
 	struct kvmlens_bpf *bpf = programs->bpf = kvmlens_bpf__open();
 	struct bpf_program *program;
@@ -123,10 +154,12 @@ static bool attach(struct programs *programs, const struct recipe *recipe, struc
 		char problem[128];
 
 		if (link) {
-			checkup_note(checkup, hooks[i].name, CHECK_OK, NULL, "%s", hooks[i].purpose);
+			checkup_note(checkup, hooks[i].name, CHECK_OK, NULL, "%s",
+				     hooks[i].purpose);
 			*vec_push(programs->links) = link;
 		} else if (program) {
-			snprintf(problem, sizeof(problem), "refused the hook (%s)", strerror(errno));
+			snprintf(problem, sizeof(problem), "refused the hook (%s)",
+				 strerror(errno));
 			note_failure(checkup, &hooks[i], problem);
 			complete &= hooks[i].need == OPTIONAL;
 		}
@@ -146,7 +179,9 @@ static void note_load_failure(struct checkup *checkup, int error, bool timed)
 		fix = "Allow the bpf system call: a seccomp filter or security module denies it.";
 	if (error == ENOMEM)
 		fix = "Free some memory, or lower --max-vcpus.";
-	checkup_note(checkup, "programs", timed ? CHECK_WARN : CHECK_FAIL, fix, "the kernel refused the %s (%s)%s", timed ? "timing programs" : "programs", strerror(error), timed ? ": times are unknown" : "");
+	checkup_note(checkup, "programs", timed ? CHECK_WARN : CHECK_FAIL, fix,
+		     "the kernel refused the %s (%s)%s", timed ? "timing programs" : "programs",
+		     strerror(error), timed ? ": times are unknown" : "");
 }
 
 static int print_message(enum libbpf_print_level level, const char *format, va_list arguments)
@@ -160,7 +195,8 @@ static int print_message(enum libbpf_print_level level, const char *format, va_l
 	return vfprintf(stderr, format, arguments);
 }
 
-bool programs_start(struct programs *programs, const struct collector_options *options, enum isa isa, struct checkup *checkup)
+bool programs_start(struct programs *programs, const struct collector_options *options,
+		    enum isa isa, struct checkup *checkup)
 {
 	struct recipe recipe = { .isa = isa, .timed = !options->counts_only };
 
@@ -199,7 +235,8 @@ uint64_t programs_misses(const struct programs *programs)
 		struct bpf_prog_info info = { 0 };
 		uint32_t size = sizeof(info);
 
-		if (bpf_program__autoload(program) && !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
+		if (bpf_program__autoload(program) &&
+		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
 			misses += info.recursion_misses;
 	}
 	return misses;

@@ -12,7 +12,8 @@ struct programs {
 };
 
 /* Notes each hook in the checkup. Counts without timing if that is all that the kernel allows. */
-bool programs_start(struct programs *programs, const struct collector_options *options, enum isa isa, struct checkup *checkup);
+bool programs_start(struct programs *programs, const struct collector_options *options,
+		    enum isa isa, struct checkup *checkup);
 void programs_stop(struct programs *programs);
 
 /* How often the kernel has skipped a hook. */

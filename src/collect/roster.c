@@ -32,16 +32,19 @@ struct process *roster_process(const struct roster *roster, const struct slot_he
 }
 
 /* False if a later process has taken its id. */
-static bool read_record(const struct roster *roster, const struct process *process, struct process_record *record)
+static bool read_record(const struct roster *roster, const struct process *process,
+			struct process_record *record)
 {
-	if (!bpf_map_lookup_elem(roster->processes_fd, &process->tgid, record) && record->start == process->start)
+	if (!bpf_map_lookup_elem(roster->processes_fd, &process->tgid, record) &&
+	    record->start == process->start)
 		return true;
 	*record = (struct process_record){ .ended = true };
 	return false;
 }
 
 /* What the hook captured is sure to be this process's. /proc has the rest, while it lives. */
-static void read_arguments(struct vm_identity *vm, const struct process_record *record, const struct process_event *event)
+static void read_arguments(struct vm_identity *vm, const struct process_record *record,
+			   const struct process_event *event)
 {
 	size_t captured = event ? MIN(event->length, sizeof(event->args)) : 0, length = 0;
 	char path[64], *whole = NULL;
@@ -56,7 +59,8 @@ static void read_arguments(struct vm_identity *vm, const struct process_record *
 	free(whole);
 }
 
-static void name_process(struct roster *roster, struct process *process, const struct process_event *event)
+static void name_process(struct roster *roster, struct process *process,
+			 const struct process_event *event)
 {
 	struct vm_identity *vm = &process->identity;
 	struct process_record record;
@@ -65,7 +69,8 @@ static void name_process(struct roster *roster, struct process *process, const s
 	read_arguments(vm, &record, event);
 	identify_by_libvirt(vm);
 	if (!*vm->name)
-		snprintf(vm->name, sizeof(vm->name), "%.*s", COMM_SIZE, *record.comm ? record.comm : "unknown");
+		snprintf(vm->name, sizeof(vm->name), "%.*s", COMM_SIZE,
+			 *record.comm ? record.comm : "unknown");
 	vm->pid = record.visible_pid ?: process->tgid;
 	process->visible = record.visible_pid;
 	process->named = true;
@@ -96,7 +101,8 @@ void roster_begin(struct roster *roster)
 
 void roster_note_slot(struct roster *roster, const struct slot_head *head, bool gone)
 {
-	struct roster_vm *vm = vec_get(enroll(roster, head->tgid, head->process_start)->vms, head->kvm);
+	struct roster_vm *vm =
+		vec_get(enroll(roster, head->tgid, head->process_start)->vms, head->kvm);
 
 	if (!vm->born || head->born < vm->born)
 		vm->born = head->born;
@@ -126,7 +132,8 @@ static void name_vm(struct roster *roster, struct process *process, struct roste
 	else if (!identity->ordinal)
 		snprintf(identity->id, sizeof(identity->id), "%u-%lu", identity->pid, start_ms);
 	else
-		snprintf(identity->id, sizeof(identity->id), "%u-%lu-%u", identity->pid, start_ms, identity->ordinal + 1);
+		snprintf(identity->id, sizeof(identity->id), "%u-%lu-%u", identity->pid, start_ms,
+			 identity->ordinal + 1);
 }
 
 void roster_look_up(struct roster *roster)
@@ -136,7 +143,8 @@ void roster_look_up(struct roster *roster)
 
 		if (!process->named)
 			name_process(roster, process, NULL);
-		process->cpu_known = read_record(roster, process, &record) && process->visible && roster->has_sampler;
+		process->cpu_known = read_record(roster, process, &record) && process->visible &&
+				     roster->has_sampler;
 		process->cpu_ns = record.exited_cpu_ns;
 		process->ended = record.ended;
 		vec_each(vm, process->vms)
@@ -147,7 +155,8 @@ void roster_look_up(struct roster *roster)
 
 void roster_note_thread(struct roster *roster, const struct thread_sample *sample)
 {
-	struct process *process = vec_find(roster->processes, process_key(sample->tgid, sample->process_start));
+	struct process *process =
+		vec_find(roster->processes, process_key(sample->tgid, sample->process_start));
 
 	if (process)
 		process->cpu_ns += sample->cpu_ns;

@@ -25,7 +25,8 @@ static void catch_instant(struct instant *instant, const struct slot *slot)
 
 		barrier();
 		instant->head = slot->head;
-		memcpy(instant->row_ns, slot->rows[instant->head.row % ROWS_PER_SLOT].ns, sizeof(instant->row_ns));
+		memcpy(instant->row_ns, slot->rows[instant->head.row % ROWS_PER_SLOT].ns,
+		       sizeof(instant->row_ns));
 		barrier();
 		instant->consistent = since && since == slot->head.since;
 	}
@@ -36,7 +37,8 @@ static bool has_news(const struct tally *news)
 	return news->exits || news->timed || tally_total_ns(news);
 }
 
-static bool read_row(struct row_ledger *ledger, struct exit_row *live, const struct instant *open, struct tally *news)
+static bool read_row(struct row_ledger *ledger, struct exit_row *live, const struct instant *open,
+		     struct tally *news)
 {
 	uint64_t ns[PARTS];
 	struct exit_row row;
@@ -53,11 +55,13 @@ static bool read_row(struct row_ledger *ledger, struct exit_row *live, const str
 	return has_news(news);
 }
 
-uint64_t slot_read(struct slot_reader *reader, struct slot *slot, struct snapshot *snapshot, struct vcpu *vcpu)
+uint64_t slot_read(struct slot_reader *reader, struct slot *slot, struct snapshot *snapshot,
+		   struct vcpu *vcpu)
 {
 	struct instant instant = { 0 };
 	const struct slot_head *head = &instant.head;
-	/* Before the copy, so that no time is counted that the hooks may yet give to another row. */
+	/* Before the copy, so that no time is counted that the hooks may yet give to another row.
+	 */
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
 	/* A vCPU too busy to be caught has next to no open time; the next reading has it. */
@@ -65,7 +69,8 @@ uint64_t slot_read(struct slot_reader *reader, struct slot *slot, struct snapsho
 	vcpu->unfinished = (struct unfinished){ 0 };
 	if (snapshot->timed && instant.consistent) {
 		instant.open = open_time_of(head, &reader->sample, now);
-		vcpu->unfinished = unfinished_of(head, &instant.open, snapshot->host.isa, __builtin_ia32_rdtsc());
+		vcpu->unfinished = unfinished_of(head, &instant.open, snapshot->host.isa,
+						 __builtin_ia32_rdtsc());
 		vcpu->unfinished.key = slot->rows[head->row % ROWS_PER_SLOT].key;
 	}
 	vcpu->guest_ns += ledger_advance(&reader->guest_ns, head->guest_ns + instant.open.guest_ns);

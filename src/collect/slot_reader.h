@@ -12,6 +12,7 @@ struct slot_reader {
 };
 
 /* Adds what is new to the vCPU and its snapshot, except its CPU time, which it returns. */
-uint64_t slot_read(struct slot_reader *reader, struct slot *slot, struct snapshot *snapshot, struct vcpu *vcpu);
+uint64_t slot_read(struct slot_reader *reader, struct slot *slot, struct snapshot *snapshot,
+		   struct vcpu *vcpu);
 
 void slot_reader_reset(struct slot_reader *reader);

@@ -22,16 +22,19 @@ static void check_vendor_module(enum isa isa, struct checkup *checkup)
 	else if (has_kvm)
 		checkup_note(checkup, name, CHECK_FAIL,
 			     "Run kvmlens on a host whose KVM uses VT-x or AMD-V.",
-			     "KVM here runs on %s, not on kvm_intel or kvm_amd, so it has no hardware exits",
+			     "KVM here runs on %s, not on kvm_intel or kvm_amd, so it has no "
+			     "hardware exits",
 			     file_exists("/sys/module/kvm_pvm") ? "kvm_pvm" : "another module");
 	else if (!isa)
 		checkup_note(checkup, name, CHECK_FAIL,
-			     "Enable VT-x or AMD-V in the firmware. If this is a VM, run kvmlens on its host.",
+			     "Enable VT-x or AMD-V in the firmware. If this is a VM, run kvmlens "
+			     "on its host.",
 			     "neither kvm_intel nor kvm_amd can run: the CPU offers no VMX or SVM");
 	else
 		checkup_note(checkup, name, CHECK_FAIL,
-			     isa == ISA_VMX ? "Run 'modprobe kvm_intel'; if that fails, dmesg says why." :
-					      "Run 'modprobe kvm_amd'; if that fails, dmesg says why.",
+			     isa == ISA_VMX
+				     ? "Run 'modprobe kvm_intel'; if that fails, dmesg says why."
+				     : "Run 'modprobe kvm_amd'; if that fails, dmesg says why.",
 			     "%s is not loaded", isa_module(isa));
 }
 
@@ -51,10 +54,12 @@ static void check_privileges(struct checkup *checkup)
 	uint64_t user_namespace = own_namespace("user");
 
 	if (!has_capability(CAP_SYS_ADMIN))
-		checkup_note(checkup, name, CHECK_FAIL, "Run kvmlens as root, as with sudo.",
-			     "CAP_SYS_ADMIN is missing; finding a module's BTF takes more than CAP_BPF");
+		checkup_note(
+			checkup, name, CHECK_FAIL, "Run kvmlens as root, as with sudo.",
+			"CAP_SYS_ADMIN is missing; finding a module's BTF takes more than CAP_BPF");
 	else if (user_namespace && user_namespace != FIRST_USER_NAMESPACE)
-		checkup_note(checkup, name, CHECK_FAIL, "Run kvmlens as the host's root, outside any user namespace.",
+		checkup_note(checkup, name, CHECK_FAIL,
+			     "Run kvmlens as the host's root, outside any user namespace.",
 			     "root in a user namespace cannot load tracing programs");
 	else
 		checkup_note(checkup, name, CHECK_OK, NULL, "CAP_SYS_ADMIN is held");
@@ -66,12 +71,15 @@ static void check_lockdown(struct checkup *checkup)
 	char *modes = read_file("/sys/kernel/security/lockdown", 128, NULL);
 
 	if (!modes)
-		checkup_note(checkup, name, CHECK_SKIP, NULL, "unknown: securityfs does not report it");
+		checkup_note(checkup, name, CHECK_SKIP, NULL,
+			     "unknown: securityfs does not report it");
 	else if (strstr(modes, "[confidentiality]"))
 		checkup_note(checkup, name, CHECK_FAIL, "Boot with lockdown=integrity.",
 			     "lockdown in confidentiality mode forbids reading kernel memory");
 	else
-		checkup_note(checkup, name, CHECK_OK, NULL, "%s", strstr(modes, "[integrity]") ? "integrity mode, which allows BPF" : "off");
+		checkup_note(checkup, name, CHECK_OK, NULL, "%s",
+			     strstr(modes, "[integrity]") ? "integrity mode, which allows BPF"
+							  : "off");
 	free(modes);
 }
 
@@ -84,7 +92,8 @@ static void check_pid_namespace(struct checkup *checkup)
 	else
 		checkup_note(checkup, name, CHECK_WARN,
 			     "Share the host's pid namespace: --pid=host, or hostPID: true.",
-			     "VMs outside this pid namespace have unknown CPU, and show only once they exit");
+			     "VMs outside this pid namespace have unknown CPU, and show only once "
+			     "they exit");
 }
 
 void host_check(const struct host_facts *facts, struct checkup *checkup)

@@ -17,8 +17,9 @@ static const char *next_word(const struct command *command, const char *word)
 	return word < command->end ? word : NULL;
 }
 
-#define each_word(word, command) \
-	for (const char *(word) = next_word(command, (command)->program); (word); (word) = next_word(command, word))
+#define each_word(word, command)                                                                   \
+	for (const char *(word) = next_word(command, (command)->program); (word);                  \
+	     (word) = next_word(command, word))
 
 /* The value that "OPTION VALUE" or "OPTION=VALUE" has at this word. */
 static const char *value_at(const struct command *command, const char *word, const char *option)
@@ -50,7 +51,8 @@ static bool has_any(const struct command *command, const char *const *options)
 		each_word(word, command) {
 			size_t length = strlen(*options);
 
-			if (!strncmp(word, *options, length) && (!word[length] || word[length] == '='))
+			if (!strncmp(word, *options, length) &&
+			    (!word[length] || word[length] == '='))
 				return true;
 		}
 	return false;
@@ -76,7 +78,8 @@ static void read_property(const char *list, const char *key, bool is_main, char 
 		bool wanted = named || (first && is_main && list[strcspn(list, "=,")] != '=');
 		size_t length = 0;
 
-		for (list += named ? key_length + 1 : 0; *list && (*list != ',' || *++list == ','); list++)
+		for (list += named ? key_length + 1 : 0; *list && (*list != ',' || *++list == ',');
+		     list++)
 			if (wanted && length + 1 < size)
 				value[length++] = *list;
 		if (wanted)
@@ -116,7 +119,13 @@ static void read_uuid(struct vm_identity *vm, const char *list, bool is_main)
 
 static bool says_nothing(const char *word)
 {
-	static const char *const generic[] = { "api", "ch", "clh", "ch-api", "clh-api", "cloud-hypervisor", "control", "crosvm", "crosvm_control", "fc", "firecracker", "root", "run", "sock", "socket", "tmp", "var", "vm", "vmm", ".", "" };
+	static const char *const generic[] = { "api",     "ch",          "clh",
+					       "ch-api",  "clh-api",     "cloud-hypervisor",
+					       "control", "crosvm",      "crosvm_control",
+					       "fc",      "firecracker", "root",
+					       "run",     "sock",        "socket",
+					       "tmp",     "var",         "vm",
+					       "vmm",     ".",           "" };
 
 	for (size_t i = 0; i < COUNT_OF(generic); i++)
 		if (!strcmp(word, generic[i]))
@@ -152,8 +161,10 @@ static void identify_platform(struct vm_identity *vm, const struct command *comm
 
 		if (!*vm->uuid)
 			read_uuid(vm, smbios, false);
-		kubevirt |= strstr(word, "/kubevirt-private/") || (smbios && strstr(smbios, "=KubeVirt"));
-		libvirt |= strstr(word, "/libvirt/qemu/") || !strncmp(word, "guest=", strlen("guest="));
+		kubevirt |= strstr(word, "/kubevirt-private/") ||
+			    (smbios && strstr(smbios, "=KubeVirt"));
+		libvirt |= strstr(word, "/libvirt/qemu/") ||
+			   !strncmp(word, "guest=", strlen("guest="));
 	}
 	if (proxmox_id) {
 		set(vm->platform, "proxmox");
@@ -170,7 +181,8 @@ static void identify_platform(struct vm_identity *vm, const struct command *comm
 
 static bool is_qemu(const struct command *command)
 {
-	return HAS(command, "-name", "-uuid", "-machine", "-M", "-accel", "--accel", "-enable-kvm", "--enable-kvm", "-smp", "-cpu");
+	return HAS(command, "-name", "-uuid", "-machine", "-M", "-accel", "--accel", "-enable-kvm",
+		   "--enable-kvm", "-smp", "-cpu");
 }
 
 static void identify_qemu(struct vm_identity *vm, const struct command *command)

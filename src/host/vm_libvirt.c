@@ -21,7 +21,8 @@ static bool is_nova(const char *element, const char *name)
 {
 	const char *local = strrchr(element, ' ');
 
-	return local && !strcmp(local + 1, name) && !strncmp(element, NOVA_NAMESPACE, strlen(NOVA_NAMESPACE));
+	return local && !strcmp(local + 1, name) &&
+	       !strncmp(element, NOVA_NAMESPACE, strlen(NOVA_NAMESPACE));
 }
 
 static void open_element(void *context, const char *element, const char **attributes)
@@ -73,7 +74,8 @@ bool identify_by_domain_xml(struct vm_identity *vm, const char *xml, size_t leng
 	bool parsed = XML_Parse(parser, xml, (int)length, true) == XML_STATUS_OK;
 
 	XML_ParserFree(parser);
-	if (!parsed || !*domain.name || !normalize_uuid(uuid, domain.uuid) || strcmp(uuid, vm->uuid) != 0)
+	if (!parsed || !*domain.name || !normalize_uuid(uuid, domain.uuid) ||
+	    strcmp(uuid, vm->uuid) != 0)
 		return false;
 	snprintf(vm->platform, sizeof(vm->platform), "openstack");
 	memcpy(vm->display_name, domain.name, NAME_SIZE);

@@ -19,7 +19,8 @@ static struct check *check_called(struct checkup *checkup, const char *name)
 	return vec_push(checkup->checks);
 }
 
-void checkup_note(struct checkup *checkup, const char *name, enum verdict verdict, const char *fix, const char *format, ...)
+void checkup_note(struct checkup *checkup, const char *name, enum verdict verdict, const char *fix,
+		  const char *format, ...)
 {
 	struct check *check = check_called(checkup, name);
 	char *detail;

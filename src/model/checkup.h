@@ -26,6 +26,7 @@ struct checkup {
 extern const char *const verdict_names[];
 
 /* Replaces an earlier check of the same name. */
-void checkup_note(struct checkup *checkup, const char *name, enum verdict verdict, const char *fix, const char *format, ...) __attribute__((format(printf, 5, 6)));
+void checkup_note(struct checkup *checkup, const char *name, enum verdict verdict, const char *fix,
+		  const char *format, ...) __attribute__((format(printf, 5, 6)));
 bool checkup_failed(const struct checkup *checkup);
 void checkup_free(struct checkup *checkup);

@@ -3,7 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-struct open_time open_time_of(const struct slot_head *head, const struct thread_sample *sample, uint64_t now_ns)
+struct open_time open_time_of(const struct slot_head *head, const struct thread_sample *sample,
+			      uint64_t now_ns)
 {
 	uint64_t elapsed = now_ns > head->since ? now_ns - head->since : 0;
 	struct open_time open = { .ns[PART_KERNEL] = head->open_kernel_ns };
@@ -40,9 +41,11 @@ static uint64_t age_by_tsc(const struct slot_head *head, enum isa isa, uint64_t 
 	return (unsigned __int128)(tsc - date->tsc) * NS_PER_MS / date->khz;
 }
 
-struct unfinished unfinished_of(const struct slot_head *head, const struct open_time *open, enum isa isa, uint64_t tsc)
+struct unfinished unfinished_of(const struct slot_head *head, const struct open_time *open,
+				enum isa isa, uint64_t tsc)
 {
-	struct unfinished exit = { .part = part_of_state(head->state), .began_unseen = head->adopted };
+	struct unfinished exit = { .part = part_of_state(head->state),
+				   .began_unseen = head->adopted };
 	uint64_t stall = head->open_stall_ns;
 
 	if (head->state == STATE_GONE || head->state == STATE_GUEST)
@@ -101,7 +104,8 @@ static void take_times(struct row_ledger *ledger, const struct exit_row *row, st
 	uint64_t elapsed = ledger_advance(&reported, total);
 
 	for (int part = 0; part < PARTS; part++) {
-		news->ns[part] = ledger_advance(&ledger->ns[part], MIN(row->ns[part], ledger->ns[part] + elapsed));
+		news->ns[part] = ledger_advance(&ledger->ns[part],
+						MIN(row->ns[part], ledger->ns[part] + elapsed));
 		elapsed -= news->ns[part];
 	}
 }
@@ -121,7 +125,8 @@ void ledger_take(struct row_ledger *ledger, const struct exit_row *row, struct t
 	}
 	memcpy(ledger->buckets, row->buckets, sizeof(ledger->buckets));
 
-	/* An exit that ends during a reading can leave its maximum in one and its count in the next. */
+	/* An exit that ends during a reading can leave its maximum in one and its count in the
+	 * next. */
 	if (!news->timed)
 		news->max_ns = 0;
 	else if (bucket_of(row->max_ns) == highest)

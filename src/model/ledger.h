@@ -21,10 +21,12 @@ struct open_time {
 };
 
 /* A sample that is NULL, or from another stretch of the timeline, is ignored. */
-struct open_time open_time_of(const struct slot_head *head, const struct thread_sample *sample, uint64_t now_ns);
+struct open_time open_time_of(const struct slot_head *head, const struct thread_sample *sample,
+			      uint64_t now_ns);
 
 /* tsc is the host's, now. Leaves the key to the caller. */
-struct unfinished unfinished_of(const struct slot_head *head, const struct open_time *open, enum isa isa, uint64_t tsc);
+struct unfinished unfinished_of(const struct slot_head *head, const struct open_time *open,
+				enum isa isa, uint64_t tsc);
 
 /* Whether reading the rest of a row can be skipped. */
 bool ledger_is_settled(struct row_ledger *ledger, uint64_t exits, const uint64_t ns[PARTS]);

@@ -28,10 +28,14 @@ const char *const class_names[CLASSES] = {
 	[CLASS_FAILURE] = "failure",
 };
 
-static const struct reason_entry no_exit_yet = { 0, CLASS_OTHER, "no_exit_yet",
-	"The time before the vCPU first ran its guest, such as the wait for a start-up IPI." };
-static const struct reason_entry other = { 0, CLASS_OTHER, "other",
-	"Exits that found no row, because their vCPU has more reasons than rows." };
+static const struct reason_entry no_exit_yet = {
+	0, CLASS_OTHER, "no_exit_yet",
+	"The time before the vCPU first ran its guest, such as the wait for a start-up IPI."
+};
+static const struct reason_entry other = {
+	0, CLASS_OTHER, "other",
+	"Exits that found no row, because their vCPU has more reasons than rows."
+};
 
 const struct reason_entry *reasons_of(enum isa isa)
 {
@@ -55,7 +59,8 @@ struct reason reason_of(enum isa isa, uint64_t key)
 	const struct reason_entry *entry = entry_of(isa, key);
 	struct reason reason = {
 		.class = class_names[entry ? entry->class : CLASS_OTHER],
-		.meaning = entry ? entry->meaning : "An exit code that this release has no name for.",
+		.meaning =
+			entry ? entry->meaning : "An exit code that this release has no name for.",
 		.code = key,
 		.has_code = !(key & (KEY_NO_EXIT_YET | KEY_OTHER)),
 		.nested = key & KEY_NESTED,
@@ -83,7 +88,8 @@ bool reason_matches(enum isa isa, uint64_t key, const char *wanted)
 
 	if (!parse_number(wanted, &code))
 		return reason.has_code && reason.code == code;
-	return !strcasecmp(reason.name, wanted) || (!strcasecmp(reason.class, wanted) && !is_name(isa, wanted));
+	return !strcasecmp(reason.name, wanted) ||
+	       (!strcasecmp(reason.class, wanted) && !is_name(isa, wanted));
 }
 
 bool reason_exists(enum isa isa, const char *wanted)

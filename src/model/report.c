@@ -35,7 +35,8 @@ static int compare_names(const void *a, const void *b)
 static bool name_is_shared(const struct builder *builder, const struct vm *vm)
 {
 	const char *name = vm_known_as(vm), **first = builder->names.items;
-	const char **found = bsearch(&name, first, builder->names.count, sizeof(name), compare_names);
+	const char **found =
+		bsearch(&name, first, builder->names.count, sizeof(name), compare_names);
 
 	return (found > first && !strcmp(found[-1], name)) ||
 	       (found + 1 < first + builder->names.count && !strcmp(found[1], name));
@@ -51,7 +52,8 @@ static void set_vm(const struct builder *builder, struct group *group, const str
 static struct scope *scope_of(struct builder *builder, const struct vm *vm, const struct vcpu *vcpu)
 {
 	unsigned by = builder->report->by;
-	struct scope *scope = vec_get(builder->scopes, (by & BY_VM ? vm->serial << 32 : 0) | (by & BY_VCPU ? vcpu->id : 0));
+	struct scope *scope = vec_get(builder->scopes, (by & BY_VM ? vm->serial << 32 : 0) |
+							       (by & BY_VCPU ? vcpu->id : 0));
 
 	if (!scope->whole.vcpus) {
 		scope->whole.place = builder->within;
@@ -123,7 +125,8 @@ static int oldest_first(const void *left, const void *right)
 	return (a < b) - (a > b);
 }
 
-void report_build(struct report *report, const struct snapshot *snapshot, const struct filter *filter, struct place within, unsigned by)
+void report_build(struct report *report, const struct snapshot *snapshot,
+		  const struct filter *filter, struct place within, unsigned by)
 {
 	struct builder builder = { .report = report, .filter = filter, .within = within };
 
@@ -150,7 +153,8 @@ void report_build(struct report *report, const struct snapshot *snapshot, const 
 		vec_free(scope->reasons);
 	}
 	if (report->unfinished.count)
-		qsort(report->unfinished.items, report->unfinished.count, sizeof(struct stuck_vcpu), oldest_first);
+		qsort(report->unfinished.items, report->unfinished.count, sizeof(struct stuck_vcpu),
+		      oldest_first);
 	vec_free(builder.scopes);
 	vec_free(builder.names);
 }

@@ -43,7 +43,8 @@ struct report {
 	VEC(struct stuck_vcpu) unfinished; /* oldest first */
 };
 
-void report_build(struct report *report, const struct snapshot *snapshot, const struct filter *filter, struct place within, unsigned by);
+void report_build(struct report *report, const struct snapshot *snapshot,
+		  const struct filter *filter, struct place within, unsigned by);
 void report_free(struct report *report);
 
 bool same_place(struct place a, struct place b);

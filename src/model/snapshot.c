@@ -3,9 +3,11 @@
 const struct loss_text loss_texts[LOSSES] = {
 	[LOST_VCPU_LIMIT] = { "vcpu_limit", "exits of vCPUs that had no slot; see --max-vcpus" },
 	[LOST_VM_LIMIT] = { "vm_limit", "exits of VMs past the limit; raise --max-vms" },
-	[LOST_REASON_LIMIT] = { "reason_limit", "exits counted as 'other', because their vCPU has too many reasons" },
+	[LOST_REASON_LIMIT] = { "reason_limit", "exits counted as 'other', because their vCPU has "
+						"too many reasons" },
 	[LOST_UNREPORTED] = { "unreported", "exits that the kernel did not report" },
-	[LOST_RECURSION] = { "recursion", "hooks that the kernel skipped, because they were already running" },
+	[LOST_RECURSION] = { "recursion",
+			     "hooks that the kernel skipped, because they were already running" },
 };
 
 static void add_vm(struct vm *sum, const struct vm *next)

@@ -1,7 +1,7 @@
 #include "model/tally.h"
 
 const char *const part_names[PARTS] = {
-	[PART_KERNEL] = "kernel", [PART_VMM] = "vmm", [PART_BLOCKED] = "blocked",
+	[PART_KERNEL] = "kernel",     [PART_VMM] = "vmm",   [PART_BLOCKED] = "blocked",
 	[PART_RUNQUEUE] = "runqueue", [PART_POLL] = "poll", [PART_IDLE] = "idle",
 	[PART_STOPPED] = "stopped",
 };

@@ -60,7 +60,8 @@ void *vec_find_keyed(const void *items, size_t count, size_t size, uint64_t key)
 {
 	size_t index = lower_bound(items, count, size, key);
 
-	return index < count && key_at(items, size, index) == key ? (char *)items + index * size : NULL;
+	return index < count && key_at(items, size, index) == key ? (char *)items + index * size
+								  : NULL;
 }
 
 void *vec_get_keyed(void *items, size_t *count, size_t *capacity, size_t size, uint64_t key)

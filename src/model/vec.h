@@ -7,40 +7,46 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(*(array)))
 
-#define VEC(type)                       \
-	struct {                        \
-		type *items;            \
-		size_t count, capacity; \
+#define VEC(type)                                                                                  \
+	struct {                                                                                   \
+		type *items;                                                                       \
+		size_t count, capacity;                                                            \
 	}
 
-#define vec_each(item, vec) \
-	for (__auto_type(item) = (vec).items; (item) && (item) < (vec).items + (vec).count; (item)++)
+#define vec_each(item, vec)                                                                        \
+	for (__auto_type(item) = (vec).items; (item) && (item) < (vec).items + (vec).count;        \
+	     (item)++)
 
-#define VEC_CALL(function, vec, ...) \
-	((__typeof__((vec).items))function(&(vec).items, &(vec).count, &(vec).capacity, sizeof(*(vec).items), __VA_ARGS__))
+#define VEC_CALL(function, vec, ...)                                                               \
+	((__typeof__((vec).items))function(&(vec).items, &(vec).count, &(vec).capacity,            \
+					   sizeof(*(vec).items), __VA_ARGS__))
 
 /* Adds a zeroed item. Growing moves the items, so pointers to them do not last. */
 #define vec_push(vec) VEC_CALL(vec_insert_at, vec, (vec).count)
 
-/* For items whose first member is a uint64_t key, kept in its order. vec_get adds what is missing. */
+/* For items whose first member is a uint64_t key, kept in its order. vec_get adds what is missing.
+ */
 #define vec_get(vec, key) VEC_CALL(vec_get_keyed, vec, key)
-#define vec_find(vec, key) \
-	((__typeof__((vec).items))vec_find_keyed((vec).items, (vec).count, sizeof(*(vec).items), key))
+#define vec_find(vec, key)                                                                         \
+	((__typeof__((vec).items))vec_find_keyed((vec).items, (vec).count, sizeof(*(vec).items),   \
+						 key))
 
 /* Keeps the items for which keep(item, context) holds. */
-#define vec_filter(vec, keep, context)                                   \
-	do {                                                             \
-		size_t kept = 0;                                         \
-		for (size_t at = 0; at < (vec).count; at++)              \
-			if (keep(&(vec).items[at], context) && kept++ != at) \
-				(vec).items[kept - 1] = (vec).items[at]; \
-		(vec).count = kept;                                      \
+#define vec_filter(vec, keep, context)                                                             \
+	do {                                                                                       \
+		size_t kept = 0;                                                                   \
+		for (size_t at = 0; at < (vec).count; at++)                                        \
+			if (keep(&(vec).items[at], context) && kept++ != at)                       \
+				(vec).items[kept - 1] = (vec).items[at];                           \
+		(vec).count = kept;                                                                \
 	} while (0)
 
 #define vec_free(vec) (free((vec).items), (vec).items = NULL, (vec).count = (vec).capacity = 0)
 
-void *vec_insert_at(void *items, size_t *count, size_t *capacity, size_t size, size_t index) __attribute__((returns_nonnull));
-void *vec_get_keyed(void *items, size_t *count, size_t *capacity, size_t size, uint64_t key) __attribute__((returns_nonnull));
+void *vec_insert_at(void *items, size_t *count, size_t *capacity, size_t size, size_t index)
+	__attribute__((returns_nonnull));
+void *vec_get_keyed(void *items, size_t *count, size_t *capacity, size_t size, uint64_t key)
+	__attribute__((returns_nonnull));
 void *vec_find_keyed(const void *items, size_t count, size_t size, uint64_t key);
 
 /* Returns its argument, unless that is the NULL of a failed allocation. */

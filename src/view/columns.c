@@ -6,11 +6,12 @@
 #include "view/text.h"
 #include "view/units.h"
 
-#define GETTER(name, member, value) \
-	static struct cell get_##name(const struct report *report, const struct group *group, int part) \
-	{ \
-		(void)report, (void)group, (void)part; \
-		return (struct cell){ .member = (value) }; \
+#define GETTER(name, member, value)                                                                \
+	static struct cell get_##name(const struct report *report, const struct group *group,      \
+				      int part)                                                    \
+	{                                                                                          \
+		(void)report, (void)group, (void)part;                                             \
+		return (struct cell){ .member = (value) };                                         \
 	}
 
 /* clang-format off */
@@ -99,7 +100,8 @@ struct cell column_cell(enum column_id id, const struct report *report, const st
 {
 	const struct column *column = &columns[id];
 
-	if ((column->needs_timing && !report->snapshot->timed) || (column->needs & BY_VM && !group->vm))
+	if ((column->needs_timing && !report->snapshot->timed) ||
+	    (column->needs & BY_VM && !group->vm))
 		return (struct cell){ .number = UNKNOWN };
 	return column->get(report, group, column->part);
 }
@@ -114,7 +116,8 @@ static struct phrase suffix_of(enum column_id id, const struct group *group)
 	if (id == COLUMN_KNOWN_AS && group->name_is_shared) {
 		const struct vm_identity *vm = &group->vm->identity;
 
-		snprintf(suffix.text, sizeof(suffix.text), vm->ordinal ? "[%u.%u]" : "[%u]", vm->pid, vm->ordinal + 1);
+		snprintf(suffix.text, sizeof(suffix.text), vm->ordinal ? "[%u.%u]" : "[%u]",
+			 vm->pid, vm->ordinal + 1);
 	}
 	return suffix;
 }
@@ -143,12 +146,15 @@ char *column_text(enum column_id id, const struct report *report, const struct g
 
 	if (columns[id].style != STYLE_TEXT) {
 		/* Not unknown: no exit ended, so there is no percentile. */
-		bool none = cell.number == UNKNOWN && report->snapshot->timed && columns[id].get == get_percentile;
+		bool none = cell.number == UNKNOWN && report->snapshot->timed &&
+			    columns[id].get == get_percentile;
 
-		return allocated(strdup(none ? "-" : say_number(columns[id].style, cell.number).text));
+		return allocated(
+			strdup(none ? "-" : say_number(columns[id].style, cell.number).text));
 	}
 	if (!cell.text)
 		return allocated(strdup("?"));
-	snprintf(text, sizeof(text), "%s%s", *cell.text ? cell.text : "-", suffix_of(id, group).text);
+	snprintf(text, sizeof(text), "%s%s", *cell.text ? cell.text : "-",
+		 suffix_of(id, group).text);
 	return text_for_terminal(text);
 }

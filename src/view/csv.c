@@ -10,7 +10,8 @@ static void print_text(FILE *out, const char *raw)
 {
 	char *safe = text_for_file(raw ?: "");
 	char first = safe[strspn(safe, " ")];
-	bool is_formula = first && strchr("=+-@", first), quoted = is_formula || strpbrk(safe, "\",;");
+	bool is_formula = first && strchr("=+-@", first),
+	     quoted = is_formula || strpbrk(safe, "\",;");
 
 	if (quoted)
 		fputs(is_formula ? "\"'" : "\"", out);
@@ -51,7 +52,8 @@ static void print_row(FILE *out, const struct page *page, const struct group *gr
 			fputs(columns[id].field, out);
 	}
 	if (page->in_series && group)
-		fprintf(out, ",%s,%lu", say_instant(report->snapshot->start_ns).text, report->snapshot->duration_ns);
+		fprintf(out, ",%s,%lu", say_instant(report->snapshot->start_ns).text,
+			report->snapshot->duration_ns);
 	else if (page->in_series)
 		fputs(",start,duration_ns", out);
 	fputc('\n', out);
@@ -69,7 +71,8 @@ void csv_print_checkup(FILE *out, const struct checkup *checkup)
 {
 	fputs("name,status,detail,fix\n", out);
 	vec_each(check, checkup->checks) {
-		const char *cells[] = { check->name, verdict_names[check->verdict], check->detail, check->fix };
+		const char *cells[] = { check->name, verdict_names[check->verdict], check->detail,
+					check->fix };
 
 		for (size_t i = 0; i < COUNT_OF(cells); i++) {
 			print_text(out, cells[i]);

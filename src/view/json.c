@@ -47,8 +47,10 @@ static void print_line(FILE *out, json_t *object)
 
 static json_t *host_object(const struct host_facts *host)
 {
-	return json_pack("{so so so ss ss si}", "name", text(host->name), "kernel", text(host->kernel), "cpu_model", text(host->cpu_model), "vendor",
-			 isa_vendor(host->isa), "module", isa_module(host->isa), "cpus", host->cpus);
+	return json_pack("{so so so ss ss si}", "name", text(host->name), "kernel",
+			 text(host->kernel), "cpu_model", text(host->cpu_model), "vendor",
+			 isa_vendor(host->isa), "module", isa_module(host->isa), "cpus",
+			 host->cpus);
 }
 
 static json_t *lost_object(const struct snapshot *snapshot)
@@ -63,13 +65,18 @@ static json_t *lost_object(const struct snapshot *snapshot)
 
 static json_t *vm_reference(const struct vm *vm)
 {
-	return json_pack("{so so so}", "vm", text(vm->identity.name), "vm_id", text(vm->identity.id), "pid", number(vm->identity.pid));
+	return json_pack("{so so so}", "vm", text(vm->identity.name), "vm_id",
+			 text(vm->identity.id), "pid", number(vm->identity.pid));
 }
 
 static json_t *vm_object(const struct snapshot *snapshot, const struct vm *vm)
 {
 	const struct vm_identity *identity = &vm->identity;
-	const char *const optional[][2] = { { "uuid", identity->uuid }, { "display_name", identity->display_name }, { "tenant", identity->tenant }, { "platform", identity->platform }, { "platform_id", identity->platform_id } };
+	const char *const optional[][2] = { { "uuid", identity->uuid },
+					    { "display_name", identity->display_name },
+					    { "tenant", identity->tenant },
+					    { "platform", identity->platform },
+					    { "platform_id", identity->platform_id } };
 	json_t *object = vm_reference(vm);
 
 	put(object, "vmm", text(identity->vmm));
@@ -121,7 +128,8 @@ void json_print(FILE *out, const struct page *page)
 {
 	const struct report *report = page->rows;
 	const struct snapshot *snapshot = report->snapshot;
-	json_t *object = json_object(), *vms = json_array(), *unfinished = json_array(), *rows = json_array();
+	json_t *object = json_object(), *vms = json_array(), *unfinished = json_array(),
+	       *rows = json_array();
 
 	vec_each(group, page->vms->groups)
 		append(vms, vm_object(snapshot, group->vm));
@@ -151,6 +159,9 @@ void json_print_checkup(FILE *out, const struct checkup *checkup)
 	json_t *checks = json_array();
 
 	vec_each(check, checkup->checks)
-		append(checks, json_pack("{ss ss so so}", "name", check->name, "status", verdict_names[check->verdict], "detail", text(check->detail), "fix", text(check->fix)));
-	print_line(out, allocated(json_pack("{si sb so}", "schema", JSON_SCHEMA, "ok", !checkup_failed(checkup), "checks", checks)));
+		append(checks, json_pack("{ss ss so so}", "name", check->name, "status",
+					 verdict_names[check->verdict], "detail",
+					 text(check->detail), "fix", text(check->fix)));
+	print_line(out, allocated(json_pack("{si sb so}", "schema", JSON_SCHEMA, "ok",
+					    !checkup_failed(checkup), "checks", checks)));
 }

@@ -12,7 +12,10 @@ bool order_parse(const char *text, struct order *order)
 	static const struct {
 		const char *name;
 		enum column_id column;
-	} aliases[] = { { "count", COLUMN_EXITS }, { "rate", COLUMN_EXITS }, { "name", COLUMN_KNOWN_AS }, { "vm", COLUMN_KNOWN_AS } };
+	} aliases[] = { { "count", COLUMN_EXITS },
+			{ "rate", COLUMN_EXITS },
+			{ "name", COLUMN_KNOWN_AS },
+			{ "vm", COLUMN_KNOWN_AS } };
 	bool reversed = *text == '-';
 	size_t length = strlen(text += reversed);
 
@@ -24,7 +27,8 @@ bool order_parse(const char *text, struct order *order)
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
 		const char *field = columns[id].field;
 
-		if (field && !strncasecmp(field, text, length) && (!field[length] || !strcmp(field + length, "_ns"))) {
+		if (field && !strncasecmp(field, text, length) &&
+		    (!field[length] || !strcmp(field + length, "_ns"))) {
 			*order = (struct order){ id, reversed };
 			return true;
 		}
@@ -37,9 +41,11 @@ static int compare_numbers(uint64_t a, uint64_t b)
 	return (a > b) - (a < b);
 }
 
-static int compare_by(const struct report *report, struct order order, const struct group *left, const struct group *right)
+static int compare_by(const struct report *report, struct order order, const struct group *left,
+		      const struct group *right)
 {
-	struct cell a = column_cell(order.column, report, left), b = column_cell(order.column, report, right);
+	struct cell a = column_cell(order.column, report, left),
+		    b = column_cell(order.column, report, right);
 	enum column_style style = columns[order.column].style;
 	bool a_unknown = style == STYLE_TEXT ? !a.text : a.number == UNKNOWN;
 	bool b_unknown = style == STYLE_TEXT ? !b.text : b.number == UNKNOWN;
@@ -48,7 +54,8 @@ static int compare_by(const struct report *report, struct order order, const str
 	if (a_unknown || b_unknown)
 		return a_unknown - b_unknown;
 	if (style == STYLE_TEXT)
-		return sign * compare_numbers(strverscmp(a.text, b.text) > 0, strverscmp(a.text, b.text) < 0);
+		return sign * compare_numbers(strverscmp(a.text, b.text) > 0,
+					      strverscmp(a.text, b.text) < 0);
 	return (style == STYLE_ID ? sign : -sign) * compare_numbers(a.number, b.number);
 }
 
@@ -72,5 +79,6 @@ void order_report(struct report *report, struct order order)
 	struct sorting sorting = { report, order };
 
 	if (report->groups.count)
-		qsort_r(report->groups.items, report->groups.count, sizeof(struct group), compare_groups, &sorting);
+		qsort_r(report->groups.items, report->groups.count, sizeof(struct group),
+			compare_groups, &sorting);
 }

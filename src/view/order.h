@@ -8,7 +8,9 @@ struct order {
 };
 
 #define DEFAULT_ORDER ((struct order){ COLUMN_COST, false })
-#define SORT_KEYS "stall, cpu, exits, p50, p99, max, kernel, vmm, blocked, runqueue, poll, idle, stopped, guest, vm, vcpu or reason"
+#define SORT_KEYS                                                                                  \
+	"stall, cpu, exits, p50, p99, max, kernel, vmm, blocked, runqueue, poll, idle, stopped, "  \
+	"guest, vm, vcpu or reason"
 
 /* A field's name, with or without its "_ns"; a "-" before it reverses the order. */
 bool order_parse(const char *text, struct order *order);

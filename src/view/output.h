@@ -16,8 +16,8 @@ enum format {
 
 struct page {
 	const struct report *rows, *vms; /* sorted; the second is by VM alone */
-	size_t top;			 /* the most rows to print */
-	bool in_series, is_first;	 /* one of many intervals */
+	size_t top;                      /* the most rows to print */
+	bool in_series, is_first;        /* one of many intervals */
 };
 
 void table_print(FILE *out, const struct page *page);

@@ -37,8 +37,11 @@ void remarks_print(FILE *out, const char *prefix, const struct report *report)
 		free(line);
 	}
 	if (count > MAX_UNFINISHED_LINES)
-		fprintf(out, "%s%zu more exits are unfinished; --format json lists them all.\n", prefix, count - MAX_UNFINISHED_LINES);
+		fprintf(out, "%s%zu more exits are unfinished; --format json lists them all.\n",
+			prefix, count - MAX_UNFINISHED_LINES);
 	for (int why = 0; why < LOSSES; why++)
 		if (report->snapshot->lost[why])
-			fprintf(out, "%sLost: %s %s.\n", prefix, say_count(report->snapshot->lost[why]).text, loss_texts[why].meaning);
+			fprintf(out, "%sLost: %s %s.\n", prefix,
+				say_count(report->snapshot->lost[why]).text,
+				loss_texts[why].meaning);
 }

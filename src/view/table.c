@@ -8,22 +8,40 @@
 #include "view/units.h"
 
 static const enum column_id vm_columns[] = {
-	COLUMN_KNOWN_AS, COLUMN_TENANT, COLUMN_PID, COLUMN_VCPUS, COLUMN_RATE, COLUMN_VCPU_CPU_SHARE,
-	COLUMN_OTHER_CPU_SHARE, COLUMN_GUEST_SHARE, COLUMN_STALL_SHARE, COLUMN_MOSTLY, COLUMN_COUNT,
+	COLUMN_KNOWN_AS,        COLUMN_TENANT,      COLUMN_PID,
+	COLUMN_VCPUS,           COLUMN_RATE,        COLUMN_VCPU_CPU_SHARE,
+	COLUMN_OTHER_CPU_SHARE, COLUMN_GUEST_SHARE, COLUMN_STALL_SHARE,
+	COLUMN_MOSTLY,          COLUMN_COUNT,
 };
 
 static const enum column_id row_columns[] = {
-	COLUMN_KNOWN_AS, COLUMN_VCPU, COLUMN_REASON, COLUMN_EXITS, COLUMN_RATE, COLUMN_CPU_SHARE, COLUMN_STALL_SHARE,
-	COLUMN_P50, COLUMN_P99, COLUMN_MAX, COLUMN_GUEST, COLUMN_STALL,
-	COLUMN_PARTS + PART_KERNEL, COLUMN_PARTS + PART_VMM, COLUMN_PARTS + PART_BLOCKED,
-	COLUMN_PARTS + PART_RUNQUEUE, COLUMN_PARTS + PART_POLL, COLUMN_PARTS + PART_IDLE,
-	COLUMN_PARTS + PART_STOPPED, COLUMN_COUNT,
+	COLUMN_KNOWN_AS,
+	COLUMN_VCPU,
+	COLUMN_REASON,
+	COLUMN_EXITS,
+	COLUMN_RATE,
+	COLUMN_CPU_SHARE,
+	COLUMN_STALL_SHARE,
+	COLUMN_P50,
+	COLUMN_P99,
+	COLUMN_MAX,
+	COLUMN_GUEST,
+	COLUMN_STALL,
+	COLUMN_PARTS + PART_KERNEL,
+	COLUMN_PARTS + PART_VMM,
+	COLUMN_PARTS + PART_BLOCKED,
+	COLUMN_PARTS + PART_RUNQUEUE,
+	COLUMN_PARTS + PART_POLL,
+	COLUMN_PARTS + PART_IDLE,
+	COLUMN_PARTS + PART_STOPPED,
+	COLUMN_COUNT,
 };
 
 /* The width of a terminal is better spent than on a column of nothing. */
 static bool is_worth_showing(enum column_id id, const struct report *report, size_t rows)
 {
-	if (!column_applies(id, report->by) || (columns[id].needs_timing && !report->snapshot->timed))
+	if (!column_applies(id, report->by) ||
+	    (columns[id].needs_timing && !report->snapshot->timed))
 		return false;
 	if (id != COLUMN_TENANT && (id < COLUMN_PARTS || id >= COLUMN_PARTS + PARTS))
 		return true;
@@ -36,7 +54,8 @@ static bool is_worth_showing(enum column_id id, const struct report *report, siz
 	return false;
 }
 
-static void print_groups(FILE *out, const struct page *page, const struct report *report, const enum column_id *wanted)
+static void print_groups(FILE *out, const struct page *page, const struct report *report,
+			 const enum column_id *wanted)
 {
 	enum column_id shown[COLUMN_COUNT];
 	size_t count = 0, rows = rows_shown(page, report);
@@ -47,11 +66,13 @@ static void print_groups(FILE *out, const struct page *page, const struct report
 	for (; *wanted != COLUMN_COUNT; wanted++)
 		if (is_worth_showing(*wanted, report, rows)) {
 			shown[count++] = *wanted;
-			grid_add_column(&grid, columns[*wanted].heading, columns[*wanted].style == STYLE_TEXT);
+			grid_add_column(&grid, columns[*wanted].heading,
+					columns[*wanted].style == STYLE_TEXT);
 		}
 	for (size_t row = 0; row < rows; row++)
 		for (size_t i = 0; i < count; i++)
-			grid_add_cell(&grid, column_text(shown[i], report, &report->groups.items[row]));
+			grid_add_cell(&grid,
+				      column_text(shown[i], report, &report->groups.items[row]));
 	fputc('\n', out);
 	grid_flush(&grid, out);
 	if (rows < report->groups.count)
@@ -64,14 +85,17 @@ static void print_heading(FILE *out, const struct report *report)
 	const struct group *total = &report->total;
 	char *host = text_for_terminal(snapshot->host.name);
 
-	fprintf(out, "%s, Linux %s, %s: %s from %.19sZ\n", host, snapshot->host.kernel, isa_module(snapshot->host.isa),
-		say_duration(snapshot->duration_ns).text, say_instant(snapshot->start_ns).text);
+	fprintf(out, "%s, Linux %s, %s: %s from %.19sZ\n", host, snapshot->host.kernel,
+		isa_module(snapshot->host.isa), say_duration(snapshot->duration_ns).text,
+		say_instant(snapshot->start_ns).text);
 	free(host);
 	if (!total->vcpus)
 		return;
-	fprintf(out, "%s exits (%s a second), ", say_count(total->tally.exits).text, say_rate(column_cell(COLUMN_RATE, report, total).number).text);
+	fprintf(out, "%s exits (%s a second), ", say_count(total->tally.exits).text,
+		say_rate(column_cell(COLUMN_RATE, report, total).number).text);
 	if (snapshot->timed)
-		fprintf(out, "stall %s of vCPU time", say_share(column_cell(COLUMN_STALL_SHARE, report, total).number).text);
+		fprintf(out, "stall %s of vCPU time",
+			say_share(column_cell(COLUMN_STALL_SHARE, report, total).number).text);
 	else
 		fputs("times unknown (counting only)", out);
 	fprintf(out, ", %s lost\n", say_count(snapshot_lost(snapshot)).text);
@@ -89,13 +113,16 @@ void table_print(FILE *out, const struct page *page)
 	if (!rows->groups.count)
 		fprintf(out, "%s\n", remark_empty(rows));
 	if (page->vms->total.cpu_ns == UNKNOWN)
-		fputs("\n? is unknown: the VM shares its process, lies outside our pid namespace, or ended too soon.\n", out);
+		fputs("\n? is unknown: the VM shares its process, lies outside our pid namespace, "
+		      "or ended too soon.\n",
+		      out);
 	if (rows->unfinished.count || snapshot_lost(rows->snapshot))
 		fputc('\n', out);
 	remarks_print(out, "", rows);
 }
 
-static void add_row(struct grid *grid, const char *first, const char *second, const char *lead, const char *third)
+static void add_row(struct grid *grid, const char *first, const char *second, const char *lead,
+		    const char *third)
 {
 	char text[512];
 
@@ -131,7 +158,8 @@ void table_print_reasons(FILE *out, enum isa isa)
 	for (enum isa each = isa ?: ISA_VMX; each <= (isa ?: ISA_SVM); each++)
 		for (const struct reason_entry *entry = reasons_of(each); entry->name; entry++) {
 			char code[16];
-			const char *cells[] = { isa_vendor(each), code, entry->name, class_names[entry->class], entry->meaning };
+			const char *cells[] = { isa_vendor(each), code, entry->name,
+						class_names[entry->class], entry->meaning };
 
 			snprintf(code, sizeof(code), code_format(each), entry->code);
 			for (size_t i = 0; i < COUNT_OF(cells); i++)

@@ -44,7 +44,8 @@ struct phrase say_duration(uint64_t ns)
 	static const struct {
 		double ns;
 		const char *name;
-	} units[] = { { 1e3, "us" }, { 1e6, "ms" }, { 1e9, "s" }, { 60e9, "m" }, { 3600e9, "h" }, { 86400e9, "d" } };
+	} units[] = { { 1e3, "us" }, { 1e6, "ms" },   { 1e9, "s" },
+		      { 60e9, "m" }, { 3600e9, "h" }, { 86400e9, "d" } };
 	size_t unit = 0;
 
 	if (ns == UNKNOWN)

@@ -11,11 +11,11 @@ struct phrase {
 #define WHOLE_SHARE 1000000000ULL
 #define RATE_SCALE 1000000ULL
 
-struct phrase say_count(uint64_t count);  /* 1,234,567 */
-struct phrase say_duration(uint64_t ns);  /* 12.3ms */
-struct phrase say_share(uint64_t share);  /* 12.3%, of WHOLE_SHARE */
-struct phrase say_rate(uint64_t rate);	  /* 12.3k, in 1/RATE_SCALE a second */
-struct phrase say_instant(uint64_t ns);	  /* RFC 3339, in UTC */
+struct phrase say_count(uint64_t count); /* 1,234,567 */
+struct phrase say_duration(uint64_t ns); /* 12.3ms */
+struct phrase say_share(uint64_t share); /* 12.3%, of WHOLE_SHARE */
+struct phrase say_rate(uint64_t rate);   /* 12.3k, in 1/RATE_SCALE a second */
+struct phrase say_instant(uint64_t ns);  /* RFC 3339, in UTC */
 
 /* UNKNOWN if the part is, or the whole is nothing. Rounded up. */
 uint64_t share_of(uint64_t part, uint64_t whole);

@@ -6,7 +6,7 @@
 #define GUEST_IDT 0x9000
 #define GUEST_CODE 0x10000
 #define GUEST_CONTROLS 0x100000 /* a page per vCPU: its controls, and its stack at the end */
-#define GUEST_FRESH 0x40000000	/* RAM that nothing has touched */
+#define GUEST_FRESH 0x40000000  /* RAM that nothing has touched */
 #define GUEST_FRESH_SIZE 0x40000000
 #define GUEST_MMIO 0xd0000000
 

@@ -111,14 +111,17 @@ static void *deliver_pages_slowly(void *argument)
 	uint64_t delay_ns = vm->plan->fault_delay_ns;
 	int faults = (int)syscall(SYS_userfaultfd, O_CLOEXEC);
 	struct uffdio_api api = { .api = UFFD_API };
-	struct uffdio_register range = { { (uintptr_t)vm->fresh, GUEST_FRESH_SIZE }, UFFDIO_REGISTER_MODE_MISSING, 0 };
+	struct uffdio_register range = { { (uintptr_t)vm->fresh, GUEST_FRESH_SIZE },
+					 UFFDIO_REGISTER_MODE_MISSING,
+					 0 };
 	struct uffd_msg fault;
 
 	if (faults < 0 || ioctl(faults, UFFDIO_API, &api) || ioctl(faults, UFFDIO_REGISTER, &range))
 		err(1, "userfaultfd");
 	kill(getpid(), WAKE_MAIN);
 	while (read(faults, &fault, sizeof(fault)) == sizeof(fault)) {
-		struct uffdio_copy copy = { fault.arg.pagefault.address & -PAGE, (uintptr_t)page, PAGE, 0, 0 };
+		struct uffdio_copy copy = { fault.arg.pagefault.address & -PAGE, (uintptr_t)page,
+					    PAGE, 0, 0 };
 
 		sleep_ns(delay_ns);
 		ioctl(faults, UFFDIO_COPY, &copy);
@@ -143,9 +146,10 @@ static pthread_t start_thread(void *(*body)(void *), const void *argument)
 	return thread;
 }
 
-#define each_vcpu(vcpu, vms, count)                    \
-	for (struct vm *vm = (vms); vm < (vms) + (count); vm++) \
-		for (struct vcpu *(vcpu) = vm->vcpus; (vcpu) < vm->vcpus + vm->vcpu_count; (vcpu)++)
+#define each_vcpu(vcpu, vms, count)                                                                \
+	for (struct vm *vm = (vms); vm < (vms) + (count); vm++)                                    \
+		for (struct vcpu * (vcpu) = vm->vcpus; (vcpu) < vm->vcpus + vm->vcpu_count;        \
+		     (vcpu)++)
 
 static void hop(struct vcpu *vcpu, uint64_t turn)
 {

@@ -52,7 +52,11 @@ static char *add_ram(struct vm *vm, uint32_t slot, uint64_t address, size_t size
 
 static void load_guest(char *ram)
 {
-	enum { PRESENT_WRITABLE_ACCESSED = 0x23, HUGE_DIRTY = 0xc0, ENTRIES = 512 };
+	enum {
+		PRESENT_WRITABLE_ACCESSED = 0x23,
+		HUGE_DIRTY = 0xc0,
+		ENTRIES = 512
+	};
 	uint64_t *top = (uint64_t *)(ram + GUEST_PAGE_TABLES);
 	uint64_t *middle = top + ENTRIES, *leaves = middle + ENTRIES;
 	uint64_t *gdt = (uint64_t *)(ram + GUEST_GDT);
@@ -72,8 +76,12 @@ static void load_guest(char *ram)
 
 static void enter_long_mode(struct vcpu *vcpu, uint64_t controls)
 {
-	struct kvm_segment data = { .limit = ~0U, .selector = 16, .type = 3, .present = 1, .s = 1, .g = 1 };
-	struct kvm_regs regs = { .rip = GUEST_CODE, .rflags = 2, .r15 = controls, .rsp = controls + PAGE };
+	struct kvm_segment data = {
+		.limit = ~0U, .selector = 16, .type = 3, .present = 1, .s = 1, .g = 1
+	};
+	struct kvm_regs regs = {
+		.rip = GUEST_CODE, .rflags = 2, .r15 = controls, .rsp = controls + PAGE
+	};
 	struct kvm_sregs sregs;
 
 	must_ioctl(vcpu->fd, KVM_GET_SREGS, &sregs);
@@ -96,7 +104,13 @@ static void enter_long_mode(struct vcpu *vcpu, uint64_t controls)
 /* Periodic, so that no halt can miss its wake-up. KVM's APIC timer counts nanoseconds. */
 static void start_timer(struct vcpu *vcpu, uint64_t period_ns)
 {
-	enum { SPURIOUS = 0xf0, TIMER = 0x320, INITIAL = 0x380, CURRENT = 0x390, DIVIDE = 0x3e0 };
+	enum {
+		SPURIOUS = 0xf0,
+		TIMER = 0x320,
+		INITIAL = 0x380,
+		CURRENT = 0x390,
+		DIVIDE = 0x3e0
+	};
 	union {
 		struct kvm_lapic_state state;
 		uint32_t words[KVM_APIC_REG_SIZE / 4];
@@ -115,7 +129,8 @@ static void write_controls(struct vcpu *vcpu)
 	const struct plan *plan = vcpu->vm->plan;
 	struct controls *controls = vcpu->controls;
 
-	controls->rounds_wanted = plan->count + plan->stagger * (vcpu->vm->index * plan->vcpus + vcpu->id);
+	controls->rounds_wanted =
+		plan->count + plan->stagger * (vcpu->vm->index * plan->vcpus + vcpu->id);
 	controls->next_fresh = GUEST_FRESH_SIZE / PAGE / plan->vcpus * vcpu->id * PAGE;
 	if (plan->rate)
 		controls->tsc_gap = must_ioctl(vcpu->fd, KVM_GET_TSC_KHZ, 0) * 1000ULL / plan->rate;
@@ -145,9 +160,12 @@ static void create_vcpu(struct vm *vm, int id, struct kvm_cpuid2 *cpuid)
 void vm_create(struct vm *vm, const struct plan *plan, uint64_t index)
 {
 	int kvm = checked(open("/dev/kvm", O_RDWR | O_CLOEXEC), "/dev/kvm");
-	struct kvm_cpuid2 *cpuid = calloc(1, sizeof(*cpuid) + MAX_CPUID_ENTRIES * sizeof(*cpuid->entries));
+	struct kvm_cpuid2 *cpuid =
+		calloc(1, sizeof(*cpuid) + MAX_CPUID_ENTRIES * sizeof(*cpuid->entries));
 
-	*vm = (struct vm){ .plan = plan, .index = index, .vcpu_count = (int)(plan->vcpus + plan->parked) };
+	*vm = (struct vm){ .plan = plan,
+			   .index = index,
+			   .vcpu_count = (int)(plan->vcpus + plan->parked) };
 	vm->vcpus = calloc(vm->vcpu_count, sizeof(*vm->vcpus));
 	if (!cpuid || !vm->vcpus)
 		err(1, "calloc");

@@ -24,9 +24,12 @@ static void draw_host(struct pen *pen, const struct top *top)
 		return;
 	}
 
-	int span_width = snprintf(span, sizeof(span), "%s%s %s", top->paused ? "PAUSED  " : "", snapshot == &top->totals ? "total of" : "last", say_duration(snapshot->duration_ns).text);
+	int span_width = snprintf(span, sizeof(span), "%s%s %s", top->paused ? "PAUSED  " : "",
+				  snapshot == &top->totals ? "total of" : "last",
+				  say_duration(snapshot->duration_ns).text);
 
-	snprintf(facts, sizeof(facts), "  %s  %u CPU%s  Linux %s", isa_module(host->isa), host->cpus, host->cpus == 1 ? "" : "s", host->kernel);
+	snprintf(facts, sizeof(facts), "  %s  %u CPU%s  Linux %s", isa_module(host->isa),
+		 host->cpus, host->cpus == 1 ? "" : "s", host->kernel);
 	pen_write(pen, LOOK_LABEL, "kvmlens ");
 	write_untrusted(pen, LOOK_STRONG, host->name, COLS / 4);
 	write_untrusted(pen, LOOK_PLAIN, facts, COLS - pen->x - span_width - 2);
@@ -49,7 +52,8 @@ static uint64_t hook_share(const struct top *top)
 	return share_of(2 * exits * (totals->hook_ns / totals->hook_samples), last->duration_ns);
 }
 
-static void write_figure(struct pen *pen, const char *label, enum look look, struct phrase value, const char *unit)
+static void write_figure(struct pen *pen, const char *label, enum look look, struct phrase value,
+			 const char *unit)
 {
 	if (pen->x + text_width(label) + text_width(value.text) + text_width(unit) > COLS) {
 		pen->x = COLS;
@@ -67,11 +71,15 @@ static void draw_totals(struct pen *pen, const struct top *top)
 
 	if (!top->last.duration_ns)
 		return;
-	write_figure(pen, "Exits ", LOOK_STRONG, say_rate(column_cell(COLUMN_RATE, host, &host->total).number), "/s");
+	write_figure(pen, "Exits ", LOOK_STRONG,
+		     say_rate(column_cell(COLUMN_RATE, host, &host->total).number), "/s");
 	if (!top->last.timed)
-		write_figure(pen, "  Stall ", LOOK_STRONG, (struct phrase){ "?" }, " (counting only)");
+		write_figure(pen, "  Stall ", LOOK_STRONG, (struct phrase){ "?" },
+			     " (counting only)");
 	else if (host->total.wall_ns)
-		write_figure(pen, "  Stall ", LOOK_STRONG, say_share(column_cell(COLUMN_STALL_SHARE, host, &host->total).number), " of vCPU time");
+		write_figure(pen, "  Stall ", LOOK_STRONG,
+			     say_share(column_cell(COLUMN_STALL_SHARE, host, &host->total).number),
+			     " of vCPU time");
 	write_figure(pen, "  Lost ", lost ? LOOK_ALERT : LOOK_STRONG, say_count(lost), "");
 	write_figure(pen, "  Own CPU ", LOOK_STRONG, say_share(top->own_cpu_share), "");
 	if (hooks != UNKNOWN)
@@ -85,7 +93,8 @@ static void draw_trouble(struct pen *pen, const struct top *top)
 	if (host->unfinished.count) {
 		char *line = remark_unfinished(host, host->unfinished.items);
 
-		write_untrusted(pen, LOOK_ALERT, line, COLS - (host->unfinished.count > 1 ? 12 : 0));
+		write_untrusted(pen, LOOK_ALERT, line,
+				COLS - (host->unfinished.count > 1 ? 12 : 0));
 		if (host->unfinished.count > 1)
 			pen_write(pen, LOOK_ALERT, " +%zu more", host->unfinished.count - 1);
 		free(line);
@@ -93,7 +102,8 @@ static void draw_trouble(struct pen *pen, const struct top *top)
 	}
 	for (int why = 0; why < LOSSES; why++)
 		if (top->totals.lost[why]) {
-			pen_write(pen, LOOK_ALERT, "Lost: %s %s", say_count(top->totals.lost[why]).text, loss_texts[why].meaning);
+			pen_write(pen, LOOK_ALERT, "Lost: %s %s",
+				  say_count(top->totals.lost[why]).text, loss_texts[why].meaning);
 			next_line(pen);
 			break;
 		}
@@ -116,8 +126,10 @@ static void draw_vm_facts(struct pen *pen, const struct report *report)
 
 	snprintf(pid, sizeof(pid), "%u", vm->pid);
 	write_fact(pen, "pid ", pid);
-	write_fact(pen, "CPU: vCPUs ", say_share(column_cell(COLUMN_VCPU_CPU_SHARE, report, total).number).text);
-	write_fact(pen, "other threads ", say_share(column_cell(COLUMN_OTHER_CPU_SHARE, report, total).number).text);
+	write_fact(pen, "CPU: vCPUs ",
+		   say_share(column_cell(COLUMN_VCPU_CPU_SHARE, report, total).number).text);
+	write_fact(pen, "other threads ",
+		   say_share(column_cell(COLUMN_OTHER_CPU_SHARE, report, total).number).text);
 	write_fact(pen, "VMM ", vm->vmm);
 	write_fact(pen, "on ", vm->platform);
 	next_line(pen);
@@ -147,7 +159,8 @@ static void draw_path(struct pen *pen, struct top *top)
 	}
 	if (place.key != ANY) {
 		pen_write(pen, LOOK_LABEL, " > ");
-		pen_write(pen, LOOK_STRONG, "%s%s", report->total.reason.name, report->total.reason.nested ? " (L2)" : "");
+		pen_write(pen, LOOK_STRONG, "%s%s", report->total.reason.name,
+			  report->total.reason.nested ? " (L2)" : "");
 	}
 	next_line(pen);
 	if (report->total.vm && place.vcpu == ANY && place.key == ANY)

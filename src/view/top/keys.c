@@ -21,14 +21,16 @@ static void choose_order(struct top *top, enum column_id column)
 
 static void step_order(struct top *top, int step)
 {
-	static const enum column_id cycle[] = { COLUMN_COST, COLUMN_CPU, COLUMN_RATE, COLUMN_P50, COLUMN_P99, COLUMN_KNOWN_AS };
+	static const enum column_id cycle[] = { COLUMN_COST, COLUMN_CPU, COLUMN_RATE,
+						COLUMN_P50,  COLUMN_P99, COLUMN_KNOWN_AS };
 	const int count = COUNT_OF(cycle);
 	enum column_id shown = top_sorted_column(top, BY_VM);
 	int at = count - 1;
 
 	for (; at > 0; at--) {
 		top->order.column = cycle[at];
-		if (top_sorted_column(top, BY_VM) == shown && (top->last.timed || !columns[cycle[at]].needs_timing))
+		if (top_sorted_column(top, BY_VM) == shown &&
+		    (top->last.timed || !columns[cycle[at]].needs_timing))
 			break;
 	}
 	do
@@ -113,7 +115,8 @@ static void click(struct screen *screen, const struct hotspot *spot)
 
 	if (spot->kind == SPOT_KEY)
 		press(screen, spot->value);
-	else if (spot->kind == SPOT_ROW && level->focus == spot->pane && level->cursors[spot->pane].row == spot->value && level->cursors[spot->pane].pinned)
+	else if (spot->kind == SPOT_ROW && level->focus == spot->pane &&
+		 level->cursors[spot->pane].row == spot->value && level->cursors[spot->pane].pinned)
 		top_enter(top);
 	else if (spot->kind == SPOT_ROW)
 		top_select(top, spot->pane, spot->value);
@@ -173,9 +176,15 @@ void draw_key_bar(struct screen *screen, struct pen *pen)
 		int key;
 		const char *name, *label;
 	} keys[] = {
-		{ '?', "?", "Help" }, { 'q', "q", "Quit" }, { '\r', "Enter", "Open" }, { ESCAPE, "Esc", *top->search ? "Clear" : "Back" },
-		{ 's', "s", "Sort" }, { '/', "/", "Search" }, { 'p', "p", top->paused ? "Go on" : "Pause" },
-		{ 'r', "r", "Reset" }, { 't', "t", top->shows_totals ? "Live" : "Total" },
+		{ '?', "?", "Help" },
+		{ 'q', "q", "Quit" },
+		{ '\r', "Enter", "Open" },
+		{ ESCAPE, "Esc", *top->search ? "Clear" : "Back" },
+		{ 's', "s", "Sort" },
+		{ '/', "/", "Search" },
+		{ 'p', "p", top->paused ? "Go on" : "Pause" },
+		{ 'r', "r", "Reset" },
+		{ 't', "t", top->shows_totals ? "Live" : "Total" },
 	};
 
 	if (top->typing || *top->search)
@@ -185,13 +194,15 @@ void draw_key_bar(struct screen *screen, struct pen *pen)
 		return;
 	}
 	for (size_t i = 0; i < COUNT_OF(keys); i++) {
-		int start = pen->x, end = start + (int)(strlen(keys[i].name) + strlen(keys[i].label)) + 1;
+		int start = pen->x,
+		    end = start + (int)(strlen(keys[i].name) + strlen(keys[i].label)) + 1;
 
 		if (end > COLS)
 			break;
 		pen_write(pen, LOOK_STRONG, "%s ", keys[i].name);
 		pen_write(pen, LOOK_KEY_LABEL, "%s", keys[i].label);
-		*vec_push(screen->hotspots) = (struct hotspot){ pen->y, start, end, SPOT_KEY, 0, keys[i].key };
+		*vec_push(screen->hotspots) =
+			(struct hotspot){ pen->y, start, end, SPOT_KEY, 0, keys[i].key };
 		pen->x++;
 	}
 }

@@ -9,7 +9,10 @@
 #define MAX_SPLIT_WIDTH 40
 
 /* Beside the column ids. */
-enum { FIELD_SPLIT = COLUMN_COUNT, FIELD_TREND };
+enum {
+	FIELD_SPLIT = COLUMN_COUNT,
+	FIELD_TREND
+};
 
 struct field {
 	int id, width;
@@ -68,35 +71,45 @@ static struct layout lay_out(const struct report *report)
 
 static bool is_left_aligned(const struct layout *layout, const struct field *field)
 {
-	return field == layout->fields || field->id >= COLUMN_COUNT || columns[field->id].style == STYLE_TEXT;
+	return field == layout->fields || field->id >= COLUMN_COUNT ||
+	       columns[field->id].style == STYLE_TEXT;
 }
 
-static void draw_headings(struct screen *screen, struct pen *pen, const struct layout *layout, int pane)
+static void draw_headings(struct screen *screen, struct pen *pen, const struct layout *layout,
+			  int pane)
 {
 	int sorted = top_sorted_column(screen->top, screen->top->panes[pane].by);
 
-	for (const struct field *field = layout->fields; field < layout->fields + layout->count; field++) {
+	for (const struct field *field = layout->fields; field < layout->fields + layout->count;
+	     field++) {
 		const char *heading = field->id == FIELD_SPLIT ? "TIME SPLIT" : "TREND";
 
 		if (field->id < COLUMN_COUNT) {
 			heading = columns[field->id].heading;
-			*vec_push(screen->hotspots) = (struct hotspot){ pen->y, pen->x, pen->x + field->width, SPOT_HEADING, pane, field->id };
+			*vec_push(screen->hotspots) =
+				(struct hotspot){ pen->y,       pen->x, pen->x + field->width,
+						  SPOT_HEADING, pane,   field->id };
 		}
-		pen_cell(pen, field->id == sorted ? LOOK_SORTED : LOOK_HEADING, heading, field->width, is_left_aligned(layout, field));
+		pen_cell(pen, field->id == sorted ? LOOK_SORTED : LOOK_HEADING, heading,
+			 field->width, is_left_aligned(layout, field));
 		pen_pad(pen, LOOK_HEADING, pen->x + 1);
 	}
 	pen_pad(pen, LOOK_HEADING, COLS);
 }
 
-static void draw_row(struct pen *pen, const struct top *top, const struct layout *layout, const struct report *report, const struct group *group, enum look look)
+static void draw_row(struct pen *pen, const struct top *top, const struct layout *layout,
+		     const struct report *report, const struct group *group, enum look look)
 {
-	for (const struct field *field = layout->fields; field < layout->fields + layout->count; field++) {
+	for (const struct field *field = layout->fields; field < layout->fields + layout->count;
+	     field++) {
 		if (field->id == FIELD_SPLIT) {
 			draw_split(pen, report, group, field->width);
 		} else if (field->id == FIELD_TREND) {
 			float rates[TREND_LENGTH];
 
-			draw_sparkline(pen, rates, trends_get(&top->trends, group->place, rates, field->width), field->width);
+			draw_sparkline(pen, rates,
+				       trends_get(&top->trends, group->place, rates, field->width),
+				       field->width);
 		} else {
 			char *text = column_text(field->id, report, group);
 
@@ -129,18 +142,24 @@ void draw_pane(struct screen *screen, struct pen *pen, int pane, int lines)
 		screen->page_rows = visible;
 	draw_headings(screen, pen, &layout, pane);
 	next_line(pen);
-	for (int row = cursor->first_shown; row < MIN(count, cursor->first_shown + visible); row++) {
+	for (int row = cursor->first_shown; row < MIN(count, cursor->first_shown + visible);
+	     row++) {
 		const struct group *group = &report->groups.items[row];
-		enum look look = group->vm && group->vm->ended ? (enum look)PART_STOPPED : LOOK_PLAIN;
+		enum look look =
+			group->vm && group->vm->ended ? (enum look)PART_STOPPED : LOOK_PLAIN;
 
-		*vec_push(screen->hotspots) = (struct hotspot){ pen->y, 0, COLS, SPOT_ROW, pane, row };
-		draw_row(pen, top, &layout, report, group, focused && row == cursor->row ? LOOK_SELECTED : look);
+		*vec_push(screen->hotspots) =
+			(struct hotspot){ pen->y, 0, COLS, SPOT_ROW, pane, row };
+		draw_row(pen, top, &layout, report, group,
+			 focused && row == cursor->row ? LOOK_SELECTED : look);
 		next_line(pen);
 	}
 	if (says_more)
-		pen_write(pen, LOOK_LABEL, "(%d-%d of %d)", cursor->first_shown + 1, cursor->first_shown + visible, count);
+		pen_write(pen, LOOK_LABEL, "(%d-%d of %d)", cursor->first_shown + 1,
+			  cursor->first_shown + visible, count);
 	else if (!count)
-		pen_write(pen, LOOK_LABEL, "%s", *top->search ? "(nothing matches the search)" : "(no exits)");
+		pen_write(pen, LOOK_LABEL, "%s",
+			  *top->search ? "(nothing matches the search)" : "(no exits)");
 	if (pen->x)
 		next_line(pen);
 }

@@ -7,7 +7,9 @@ static void draw_figures(struct pen *pen, const struct report *report)
 	static const struct {
 		const char *label;
 		enum column_id column;
-	} figures[] = { { "Exits", COLUMN_EXITS }, { "a second", COLUMN_RATE }, { "Stall", COLUMN_STALL }, { "p50", COLUMN_P50 }, { "p99", COLUMN_P99 }, { "max", COLUMN_MAX } };
+	} figures[] = { { "Exits", COLUMN_EXITS }, { "a second", COLUMN_RATE },
+			{ "Stall", COLUMN_STALL }, { "p50", COLUMN_P50 },
+			{ "p99", COLUMN_P99 },     { "max", COLUMN_MAX } };
 
 	for (size_t i = 0; i < COUNT_OF(figures); i++) {
 		char *text = column_text(figures[i].column, report, &report->total);
@@ -27,11 +29,14 @@ void draw_reason(struct pen *pen, const struct report *report, int lines)
 	char origin[96];
 	int bottom = pen->y + lines;
 
-	snprintf(origin, sizeof(origin), total->reason.has_code ? "(Class %s, code %#x.)" : "(Class %s.)", total->reason.class, total->reason.code);
+	snprintf(origin, sizeof(origin),
+		 total->reason.has_code ? "(Class %s, code %#x.)" : "(Class %s.)",
+		 total->reason.class, total->reason.code);
 
 	char text[512];
 
-	snprintf(text, sizeof(text), "%s %s%s", total->reason.meaning, total->reason.nested ? "A nested guest made these. " : "", origin);
+	snprintf(text, sizeof(text), "%s %s%s", total->reason.meaning,
+		 total->reason.nested ? "A nested guest made these. " : "", origin);
 	pen_paragraph(pen, LOOK_PLAIN, text);
 	draw_figures(pen, report);
 	if (!report->snapshot->timed)
@@ -41,7 +46,8 @@ void draw_reason(struct pen *pen, const struct report *report, int lines)
 	if (bottom - pen->y > 8)
 		next_line(pen);
 	if (!total->tally.timed) {
-		pen_paragraph(pen, LOOK_PLAIN, "No such exit has ended yet, so there is no histogram.");
+		pen_paragraph(pen, LOOK_PLAIN,
+			      "No such exit has ended yet, so there is no histogram.");
 		return;
 	}
 	pen_cell(pen, LOOK_HEADING, "   STALL PER EXIT", COLS, true);

@@ -17,7 +17,8 @@ static int lines_wanted(const struct report *pane)
 static void draw_two_panes(struct screen *screen, struct pen *pen, int lines)
 {
 	const struct report *panes = screen->top->panes;
-	int first = MIN(lines_wanted(&panes[0]), MAX((lines - 1) / 2, lines - 1 - lines_wanted(&panes[1])));
+	int first = MIN(lines_wanted(&panes[0]),
+			MAX((lines - 1) / 2, lines - 1 - lines_wanted(&panes[1])));
 
 	draw_pane(screen, pen, 0, first);
 	next_line(pen);
@@ -46,7 +47,9 @@ static void draw_body(struct screen *screen, struct pen *pen, int bottom)
 	if (!top->panes[0].total.vcpus) {
 		draw_nothing(pen, top);
 	} else if (top_level(top)->place.key != ANY) {
-		int list = top->pane_count ? MIN(lines_wanted(&top->panes[0]), MAX((bottom - pen->y) / 4, 2)) : 0;
+		int list = top->pane_count ? MIN(lines_wanted(&top->panes[0]),
+						 MAX((bottom - pen->y) / 4, 2))
+					   : 0;
 
 		draw_reason(pen, &top->panes[0], bottom - pen->y - list - !!list);
 		if (list) {
@@ -68,7 +71,8 @@ void screen_draw(struct screen *screen)
 	erase();
 	screen->hotspots.count = 0;
 	if (COLS < MIN_COLUMNS || LINES < MIN_LINES) {
-		pen_paragraph(&pen, LOOK_PLAIN, "The window is too small: it takes 40 columns and 12 lines.");
+		pen_paragraph(&pen, LOOK_PLAIN,
+			      "The window is too small: it takes 40 columns and 12 lines.");
 	} else if (top->shows_help) {
 		draw_help(&pen);
 	} else {

@@ -7,7 +7,11 @@
 /* A stretch of a line that answers to a click. */
 struct hotspot {
 	int y, first_x, end_x;
-	enum { SPOT_ROW, SPOT_HEADING, SPOT_KEY } kind;
+	enum {
+		SPOT_ROW,
+		SPOT_HEADING,
+		SPOT_KEY
+	} kind;
 	int pane;
 	int value; /* the row, column or key */
 };

@@ -5,9 +5,14 @@
 
 #define ENDED_VMS_KEPT 256
 
-void top_init(struct top *top, const struct filter *filter, struct order order, uint64_t interval_ns)
+void top_init(struct top *top, const struct filter *filter, struct order order,
+	      uint64_t interval_ns)
 {
-	*top = (struct top){ .filter = filter, .order = order, .interval_ns = interval_ns, .own_cpu_share = UNKNOWN, .levels[0].place = WHOLE_HOST };
+	*top = (struct top){ .filter = filter,
+			     .order = order,
+			     .interval_ns = interval_ns,
+			     .own_cpu_share = UNKNOWN,
+			     .levels[0].place = WHOLE_HOST };
 	top_rebuild(top);
 }
 
@@ -63,7 +68,9 @@ enum column_id top_sorted_column(const struct top *top, unsigned by)
 	if (column == COLUMN_EXITS || (columns[column].needs_timing && !top->last.timed))
 		return COLUMN_RATE;
 	if (column == COLUMN_CPU || column == COLUMN_CPU_SHARE || column == COLUMN_POLL_SHARE)
-		return by == BY_REASON || top->levels[top->depth].place.key != ANY ? COLUMN_POLL_SHARE : COLUMN_CPU_SHARE;
+		return by == BY_REASON || top->levels[top->depth].place.key != ANY
+			       ? COLUMN_POLL_SHARE
+			       : COLUMN_CPU_SHARE;
 	return column == COLUMN_COST || column == COLUMN_STALL ? COLUMN_STALL_SHARE : column;
 }
 
@@ -75,7 +82,12 @@ struct search {
 
 static bool is_listed(const struct group *group, const struct search *search)
 {
-	const enum column_id searched[] = { name_column(search->report->by), COLUMN_VM, COLUMN_TENANT, COLUMN_VM_ID, COLUMN_PID, COLUMN_CLASS };
+	const enum column_id searched[] = { name_column(search->report->by),
+					    COLUMN_VM,
+					    COLUMN_TENANT,
+					    COLUMN_VM_ID,
+					    COLUMN_PID,
+					    COLUMN_CLASS };
 	bool found = !*search->text;
 
 	if (search->within_reason && !group->tally.exits && !tally_total_ns(&group->tally))
@@ -84,8 +96,11 @@ static bool is_listed(const struct group *group, const struct search *search)
 		if (column_applies(searched[i], search->report->by)) {
 			char *text = column_text(searched[i], search->report, group);
 
-			/* Any few digits occur somewhere in an id, so there only its start counts. */
-			found = searched[i] == COLUMN_VM_ID || searched[i] == COLUMN_PID ? !strncasecmp(text, search->text, strlen(search->text)) : strcasestr(text, search->text) != NULL;
+			/* Any few digits occur somewhere in an id, so there only its start counts.
+			 */
+			found = searched[i] == COLUMN_VM_ID || searched[i] == COLUMN_PID
+					? !strncasecmp(text, search->text, strlen(search->text))
+					: strcasestr(text, search->text) != NULL;
 			free(text);
 		}
 	return found;
@@ -110,7 +125,8 @@ static void add_pane(struct top *top, const struct snapshot *snapshot, unsigned 
 
 	report_build(report, snapshot, top->filter, level->place, by);
 	vec_filter(report->groups, is_listed, &search);
-	/* Reasons share their vCPUs' time, so for them the default adds the polling to the share. */
+	/* Reasons share their vCPUs' time, so for them the default adds the polling to the share.
+	 */
 	if (column == COLUMN_STALL_SHARE && by == BY_REASON)
 		column = COLUMN_COST;
 	order_report(report, (struct order){ column, top->order.reversed });
@@ -136,7 +152,8 @@ void top_rebuild(struct top *top)
 		add_pane(top, shown, BY_REASON);
 	if (!top->pane_count)
 		report_build(&top->panes[0], shown, top->filter, level->place, 0);
-	if (top->pane_count == MAX_PANES && !top->panes[level->focus].groups.count && top->panes[!level->focus].groups.count)
+	if (top->pane_count == MAX_PANES && !top->panes[level->focus].groups.count &&
+	    top->panes[!level->focus].groups.count)
 		level->focus = !level->focus;
 }
 

@@ -37,7 +37,8 @@ struct top {
 	int pane_count;
 };
 
-void top_init(struct top *top, const struct filter *filter, struct order order, uint64_t interval_ns);
+void top_init(struct top *top, const struct filter *filter, struct order order,
+	      uint64_t interval_ns);
 void top_free(struct top *top);
 
 /* Takes over the interval, and leaves it empty. */

@@ -55,7 +55,8 @@ static void restore_and_die(int signal)
 
 static bool is_fatal(int signal)
 {
-	static const int harmless[] = { SIGCHLD, SIGCONT, SIGURG, SIGWINCH, SIGTSTP, SIGTTIN, SIGTTOU };
+	static const int harmless[] = { SIGCHLD, SIGCONT, SIGURG, SIGWINCH,
+					SIGTSTP, SIGTTIN, SIGTTOU };
 
 	for (size_t i = 0; i < COUNT_OF(harmless); i++)
 		if (signal == harmless[i])
@@ -66,18 +67,22 @@ static bool is_fatal(int signal)
 static void catch_fatal_signals(void)
 {
 	static const char *const undo[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
-	struct sigaction action = { .sa_handler = restore_and_die, .sa_flags = SA_RESETHAND }, before;
-	int length = snprintf(farewell, sizeof(farewell), "%s", tigetstr("kmous") ? "\033[?1006;1000l" : "");
+	struct sigaction action = { .sa_handler = restore_and_die, .sa_flags = SA_RESETHAND },
+			 before;
+	int length = snprintf(farewell, sizeof(farewell), "%s",
+			      tigetstr("kmous") ? "\033[?1006;1000l" : "");
 
 	for (size_t i = 0; i < COUNT_OF(undo); i++) {
 		const char *code = tigetstr(undo[i]) ?: "";
 		const char *delay = strstr(code, "$<");
 
-		length += snprintf(farewell + length, sizeof(farewell) - length, "%.*s", MIN(delay ? (int)(delay - code) : INT_MAX, 48), code);
+		length += snprintf(farewell + length, sizeof(farewell) - length, "%.*s",
+				   MIN(delay ? (int)(delay - code) : INT_MAX, 48), code);
 	}
 	must_restore = true;
 	for (int signal = 1; signal <= SIGRTMAX; signal++)
-		if (is_fatal(signal) && !sigaction(signal, NULL, &before) && before.sa_handler == SIG_DFL)
+		if (is_fatal(signal) && !sigaction(signal, NULL, &before) &&
+		    before.sa_handler == SIG_DFL)
 			sigaction(signal, &action, NULL);
 }
 
@@ -104,7 +109,8 @@ bool terminal_open(void)
 	set_escdelay(25);
 	mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
 	mouseinterval(0);
-	coloured = !(no_colour && *no_colour) && has_colors() && start_color() == OK && use_default_colors() == OK;
+	coloured = !(no_colour && *no_colour) && has_colors() && start_color() == OK &&
+		   use_default_colors() == OK;
 	for (int look = 0; coloured && look < LOOKS; look++)
 		init_pair((short)(look + 1), looks[look].foreground, looks[look].background);
 	return true;

@@ -33,7 +33,8 @@ struct pen {
 };
 
 /* The text must be safe for the terminal. */
-void pen_write(struct pen *pen, enum look look, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void pen_write(struct pen *pen, enum look look, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
 void pen_pad(struct pen *pen, enum look look, int x);
 
 /* Fills exactly the width, cutting the text if need be. */

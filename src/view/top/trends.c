@@ -21,10 +21,15 @@ static void add_rate(struct trends *trends, struct place place, float rate)
 	trend->rates[trends->ticks % TREND_LENGTH] += rate;
 }
 
-static void add_vcpu(struct trends *trends, const struct snapshot *interval, const struct filter *filter, uint64_t serial, const struct vcpu *vcpu)
+static void add_vcpu(struct trends *trends, const struct snapshot *interval,
+		     const struct filter *filter, uint64_t serial, const struct vcpu *vcpu)
 {
 	vec_each(row, vcpu->rows) {
-		const struct place places[] = { { ANY, ANY, row->key }, { serial, ANY, ANY }, { serial, ANY, row->key }, { serial, vcpu->id, ANY }, { serial, vcpu->id, row->key } };
+		const struct place places[] = { { ANY, ANY, row->key },
+						{ serial, ANY, ANY },
+						{ serial, ANY, row->key },
+						{ serial, vcpu->id, ANY },
+						{ serial, vcpu->id, row->key } };
 		float rate = (float)row->tally.exits * NS_PER_S / (float)interval->duration_ns;
 
 		if (row->tally.exits && filter_takes_reason(filter, interval->host.isa, row->key))
@@ -63,7 +68,8 @@ int trends_get(const struct trends *trends, struct place place, float *rates, in
 	for (int i = 0; i < count; i++) {
 		uint64_t tick = trends->ticks - (count - 1 - i);
 
-		rates[i] = trend && tick <= trend->last_tick ? trend->rates[tick % TREND_LENGTH] : 0;
+		rates[i] =
+			trend && tick <= trend->last_tick ? trend->rates[tick % TREND_LENGTH] : 0;
 	}
 	return count;
 }

@@ -21,7 +21,8 @@ struct trends {
 	VEC(struct vm_trends) vms;
 };
 
-void trends_add(struct trends *trends, const struct snapshot *interval, const struct filter *filter);
+void trends_add(struct trends *trends, const struct snapshot *interval,
+		const struct filter *filter);
 
 /* Fills in the last rates, oldest first, and returns how many there are. */
 int trends_get(const struct trends *trends, struct place place, float *rates, int most);

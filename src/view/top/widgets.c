@@ -41,7 +41,8 @@ void draw_split(struct pen *pen, const struct report *report, const struct group
 		enum look slice = slice_at(position);
 
 		so_far += slice_ns(group, slice);
-		for (int end = start + (int)((double)so_far / (double)total * width + 0.5); pen->x < MIN(end, COLS);)
+		for (int end = start + (int)((double)so_far / (double)total * width + 0.5);
+		     pen->x < MIN(end, COLS);)
 			pen_write(pen, slice, "%s", glyph_of(slice));
 	}
 	pen_pad(pen, LOOK_PLAIN, start + width);
@@ -52,7 +53,8 @@ void draw_legend(struct pen *pen, const struct group *group)
 	for (int position = 0; position < SLICES; position++) {
 		enum look slice = slice_at(position);
 		const char *name = slice == LOOK_GUEST ? "guest" : part_names[slice];
-		struct phrase time = group ? say_duration(slice_ns(group, slice)) : (struct phrase){ "" };
+		struct phrase time =
+			group ? say_duration(slice_ns(group, slice)) : (struct phrase){ "" };
 
 		if (group && !slice_ns(group, slice))
 			continue;
@@ -69,7 +71,8 @@ void draw_legend(struct pen *pen, const struct group *group)
 
 void draw_sparkline(struct pen *pen, const float *values, int count, int width)
 {
-	static const char *const blocks[] = { "\u2581", "\u2582", "\u2583", "\u2584", "\u2585", "\u2586", "\u2587" };
+	static const char *const blocks[] = { "\u2581", "\u2582", "\u2583", "\u2584",
+					      "\u2585", "\u2586", "\u2587" };
 	static const char *const marks[] = { "_", ".", "-", "=", "+", "*", "#" };
 	const char *const *steps = terminal_has_unicode() ? blocks : marks;
 	float highest = 0;
@@ -78,7 +81,10 @@ void draw_sparkline(struct pen *pen, const float *values, int count, int width)
 		highest = MAX(highest, values[i]);
 	pen_pad(pen, LOOK_PLAIN, pen->x + width - count);
 	for (int i = 0; i < count; i++)
-		pen_write(pen, LOOK_LABEL, "%s", values[i] > 0 ? steps[(int)(values[i] / highest * (COUNT_OF(blocks) - 0.5F))] : " ");
+		pen_write(pen, LOOK_LABEL, "%s",
+			  values[i] > 0
+				  ? steps[(int)(values[i] / highest * (COUNT_OF(blocks) - 0.5F))]
+				  : " ");
 }
 
 static uint64_t count_in(const struct tally *tally, int first, int step)
@@ -110,13 +116,15 @@ void draw_histogram(struct pen *pen, const struct tally *tally, int lines)
 		uint64_t count = count_in(tally, bucket, step);
 
 		pen_write(pen, LOOK_LABEL, "%7s - %-7s", say_duration(bucket_floor(bucket)).text,
-			  bucket + step < BUCKETS ? say_duration(bucket_floor(bucket + step)).text : "");
+			  bucket + step < BUCKETS ? say_duration(bucket_floor(bucket + step)).text
+						  : "");
 		pen_write(pen, LOOK_PLAIN, "%*s ", count_width, say_count(count).text);
 
 		int length = (int)((double)count / (double)highest * (COLS - pen->x - 1));
 
 		for (int i = 0; i < MAX(length, count > 0); i++)
-			pen_write(pen, (enum look)PART_KERNEL, "%s", terminal_has_unicode() ? "\u25a0" : "#");
+			pen_write(pen, (enum look)PART_KERNEL, "%s",
+				  terminal_has_unicode() ? "\u25a0" : "#");
 		*pen = (struct pen){ pen->y + 1, 0 };
 	}
 }

@@ -1,0 +1,21 @@
+# shellcheck shell=bash
+# Assertions that show what they saw when they fail.
+
+# A jq expression must be true of the JSON last kept; tests/seen.jq has its vocabulary.
+expect() {
+	local seen=$BATS_TEST_TMPDIR/seen.json
+	if ! jq -se -L "$PROJECT/tests" "${@:2}" "include \"seen\"; [$1] | length > 0 and all(. == true)" "$seen" >/dev/null; then
+		echo "not true: $1"
+		jq -c 'if .rows then .lost, .vms[], .unfinished, .rows[] else . end' "$seen" | head -n 60
+		return 1
+	fi
+}
+
+# The text has a line that matches the extended regular expression.
+has_line() {
+	grep -qE -- "$2" <<<"$1" || { printf 'no line matches /%s/ in:\n%s\n' "$2" "$1" && return 1; }
+}
+
+has_no_line() {
+	! grep -qE -- "$2" <<<"$1" || { printf 'a line matches /%s/ in:\n%s\n' "$2" "$1" && return 1; }
+}

@@ -1,0 +1,73 @@
+#!/usr/bin/env bats
+# What the command line does on any machine, with or without KVM.
+
+bats_require_minimum_version 1.5.0
+
+setup() {
+	PROJECT=$BATS_TEST_DIRNAME/../..
+	PATH=$PROJECT/build:$PATH
+	load ../assert
+}
+
+refused() {
+	local message=$1
+	shift
+	run -2 --separate-stderr kvmlens "$@"
+	[[ -z $output ]]
+	# shellcheck disable=SC2154 # set by run
+	has_line "$stderr" "$message"
+}
+
+@test "wrong usage is status 2, and names the cause" {
+	refused "no command 'stats'" stats
+	refused 'unrecognized option' stat --nonsense
+	refused "--duration 'soon': expected a time" stat -d soon
+	refused 'with a point' stat -d 0,5
+	refused 'cannot be negative' stat -d -1
+	refused 'at least 10ms' top -i 0
+	refused "--by 'guest': expected vm, vcpu or reason" stat --by vm,guest
+	refused 'the list is empty' stat --by ,
+	refused 'expected table, json or csv' doctor --format xml
+	refused "--sort 'size'" stat --sort size
+	refused "--reason 'cpuuid': no reason or class" stat --reason cpuuid
+	refused "--vcpu '1': it must be from 3" stat --vcpu 3-1
+	refused 'from 1 to 65536' stat --max-vcpus 9999999
+	refused 'goes after --' stat sleep 1
+}
+
+@test "a bad argument is quoted as text" {
+	refused '\\x1b\[2J' stat --sort $'\e[2J'
+}
+
+@test "values are taken as people type them" {
+	run kvmlens stat -d ' 100 MS' --by 'VM; reason,' --format 'JSON' --reason 'Hlt, 0x7b' --vcpu '0 2-3' --sort P99_NS
+	((status == 0 || status == 3))
+}
+
+@test "help and the version go to stdout" {
+	run -0 --separate-stderr kvmlens --help
+	has_line "$output" '^  doctor '
+	run -0 --separate-stderr kvmlens help stat
+	has_line "$output" '--counts-only'
+	run -0 --separate-stderr kvmlens --version
+	has_line "$output" '^kvmlens [0-9.]+ \(libbpf'
+}
+
+@test "reasons lists names with their classes and meanings" {
+	run -0 kvmlens reasons
+	has_line "$output" '(hlt|HLT) +halt +The guest had nothing to do'
+}
+
+@test "where this host cannot be profiled, each command gives doctor's reason and status 3" {
+	run --separate-stderr kvmlens doctor --format json
+	((status)) || skip "this host can be profiled"
+	((status == 3))
+	jq -e '.ok == false and all(.checks[] | select(.status == "fail"); .fix != null)' <<<"$output"
+	local reason
+	reason=$(jq -r 'first(.checks[] | select(.status == "fail")).detail' <<<"$output")
+	for command in '' top 'stat -d 1' 'stat --format json -- echo ran'; do
+		# shellcheck disable=SC2086 # a command line
+		run -3 --separate-stderr kvmlens $command
+		[[ -z $output && $stderr == *"$reason"* && $stderr != *libbpf* && $stderr != *$'ran\n'* ]]
+	done
+}

@@ -1,0 +1,127 @@
+#!/usr/bin/env bats
+# Staged delays land in the right part. The bounds compare kvmlens with what exitgen measured in the
+# same run, so they do not depend on the speed of the emulator.
+# shellcheck disable=SC2016 # the dollars are the lab's and jq's
+
+load lab
+
+parts_add_up() {
+	expect 'truth.wall_ns as $wall | report.vms[0].guest_ns + sum(rows | parts) | near($wall; 0.05)'
+}
+
+with_halt_polling() {
+	observe "cd /sys/module/kvm/parameters
+		trap 'echo 200000 >halt_poll_ns; echo 10000 >halt_poll_ns_grow_start' EXIT
+		echo $1 >halt_poll_ns
+		echo $1 >halt_poll_ns_grow_start
+		$2"
+}
+
+@test "a VMM that takes 2 ms per port write is vmm" {
+	observe 'report -- exitgen io --vmm-delay 2ms -n 1000'
+	expect 'truth.slept_ns as $slept | rows("io") | .vmm_ns + .runqueue_ns | near($slept; 0.1)'
+	expect 'rows("io") | .vmm_ns >= (2000 | ms) and .idle_ns + .poll_ns + .stopped_ns == 0'
+	expect 'rows("io") | .p50_ns >= (1.75 | ms) and .blocked_ns < .vmm_ns / 100'
+	parts_add_up
+}
+
+@test "a halted guest is idle" {
+	with_halt_polling 0 'report -- exitgen hlt --halt 50ms -n 40'
+	expect 'rows("halt") | (.idle_ns | near(2000 | ms; 0.1)) and .poll_ns == 0 and .stall_ns < .idle_ns / 10'
+	parts_add_up
+}
+
+@test "a halt that the host spins through is poll" {
+	with_halt_polling 200000000 'report -- exitgen hlt --halt 50ms -n 40'
+	expect 'rows("halt") | (.poll_ns + .idle_ns | near(2000 | ms; 0.1)) and .poll_ns > 3 * .idle_ns'
+	expect 'rows("halt") | .stall_ns < .poll_ns / 10'
+	parts_add_up
+}
+
+@test "a halted guest beside a busy loop is still idle" {
+	observe 'background sh -c "while :; do :; done"; report -- exitgen hlt --halt 100ms -n 20'
+	expect 'rows("halt") | .idle_ns > (1600 | ms) and .runqueue_ns < .idle_ns / 5'
+}
+
+@test "a vCPU that shares its CPU with a busy loop waits on the run queue" {
+	observe 'background sh -c "while :; do :; done"; report -- exitgen spin -d 3'
+	expect '(truth | .wall_ns - .cpu_ns) as $waited | sum(rows.runqueue_ns) | near($waited; 0.1)'
+	expect 'truth.wall_ns as $wall | sum(rows.runqueue_ns) / $wall | between(0.35; 0.65)'
+	expect 'truth.cpu_ns as $cpu | report.vms[0].vcpu_cpu_ns | near($cpu; 0.1)'
+	parts_add_up
+}
+
+@test "a page that is slow to come is blocked" {
+	observe 'report -- exitgen fault --fault-delay 20ms -n 100'
+	expect 'sum(rows("memory").blocked_ns) | between(1800 | ms; 2600 | ms)'
+	expect 'sum(rows | .idle_ns + .poll_ns) == 0'
+	parts_add_up
+}
+
+@test "a paused VM is stopped, not stalled" {
+	observe 'report -- exitgen spin -d 3 --pause 2'
+	expect 'sum(rows.stopped_ns) | near(2000 | ms; 0.1)'
+	expect 'sum(rows.stall_ns) < (500 | ms)'
+	parts_add_up
+}
+
+@test "a vCPU that was never started is idle" {
+	observe 'report --by vcpu,reason --vcpu 1 -- exitgen hlt --halt 50ms -d 2 --parked 1'
+	expect '[rows | .reason, .exits, .code] == ["no_exit_yet", 0, null]'
+	expect 'rows | .idle_ns > (1500 | ms) and .stall_ns < .idle_ns / 10'
+}
+
+@test "a halt in user space is idle" {
+	observe 'report -- exitgen hlt-vmm --halt 20ms -n 100'
+	expect 'truth.slept_ns as $slept | rows("halt") | (.idle_ns | near($slept; 0.1)) and .vmm_ns == 0'
+	parts_add_up
+}
+
+@test "a VMM that never answers is unfinished, and its time accrues in each interval" {
+	observe 'report -i 1 -- exitgen io --hang -d 4 --name stuck'
+	expect 'reports[2] | .duration_ns as $span | .rows[0] | .exits == 0 and (.vmm_ns | near($span; 0.05))'
+	expect 'reports[2].unfinished | map([.vm, .vcpu, .part, .age_estimated]) == [["stuck", 0, "vmm", false]]'
+	expect 'reports[2].unfinished[0].age_ns | between(1000 | ms; 3100 | ms)'
+	expect 'reports[0].unfinished == [] and reports[-1].unfinished == []'
+}
+
+@test "vCPUs that were stuck, idle, paused or parked before we started are found as they are" {
+	observe '
+		vm io --hang --forever --name hung
+		vm fault --fault-delay 1h --forever --name faulting
+		vm hlt --halt 100 --forever --parked 1 --name halted
+		vm hlt-vmm --halt 100 --forever --name dozing
+		vm io --vmm-delay 50ms --pause 100 --forever --name paused
+		report -d 0.5'
+	expect 'report.unfinished | map([.vm, .part, .age_estimated]) == [["hung", "vmm", true], ["faulting", "blocked", true]]'
+	expect 'report.unfinished[0].age_ns | between(3000 | ms; 60000 | ms)'
+	expect 'report.duration_ns as $span | rows | select(.vm == "hung") | .class == "io" and (.vmm_ns | near($span; 0.1))'
+	expect '[rows | select(.vm == "halted" or .vm == "dozing") | .stall_ns == 0 and .idle_ns > (400 | ms)] == [true, true, true]'
+	expect '[rows | select(.vm == "paused") | .stall_ns == 0 and .stopped_ns > (400 | ms)] == [true]'
+	expect 'sum(rows.exits) == 0'
+}
+
+@test "a vCPU that its cgroup throttles waits on the run queue" {
+	observe '
+		vm hlt --halt 20ms --forever --name throttled
+		mkdir /sys/fs/cgroup/frugal
+		echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+		pid=$!
+		report -- sh -c "echo $pid >/sys/fs/cgroup/frugal/cgroup.procs
+			echo 1000 1000000 >/sys/fs/cgroup/frugal/cpu.max; sleep 3"
+		echo max >/sys/fs/cgroup/frugal/cpu.max'
+	expect 'sum(rows.runqueue_ns) > (2000 | ms)'
+}
+
+@test "a VM's clock stops when it is destroyed, though its process lives on" {
+	observe 'report -- exitgen cpuid -n 5000 --linger 2'
+	expect 'report.vms[0].ended and report.unfinished == []'
+	parts_add_up
+}
+
+@test "the CPU of a VM's other threads is told from its vCPUs'" {
+	observe 'report -- exitgen hlt-vmm --halt 100ms -d 2 --burn 1'
+	expect 'report.vms[0] | (.other_cpu_ns | between(1000 | ms; 1800 | ms)) and .vcpu_cpu_ns < (300 | ms)'
+	observe 'vm hlt-vmm --halt 100ms --forever --burn 100; report -d 1'
+	expect 'report | .duration_ns as $span | .vms[0].other_cpu_ns / $span | between(0.6; 1.05)'
+}

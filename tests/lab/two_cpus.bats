@@ -1,0 +1,24 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # the dollars are the lab's and jq's
+
+load lab
+
+setup_file() {
+	start_lab --cpus 2
+}
+
+@test "4 VMs of 4 vCPUs that move between 2 CPUs each get their own count" {
+	observe 'report --by vm,vcpu,reason -- exitgen cpuid -n 10000 --stagger 1 --vms 4 --vcpus 4 --hop'
+	expect '(truths | length) == 16 and report.lost.total == 0'
+	expect '([rows("cpuid") | [.vm, .pid, .vcpu, .exits, .timed]] | sort) ==
+		(truths | map(["gen-\(.vm)", .pid, .vcpu, .rounds, .rounds]) | sort)'
+	expect '[truths[].rounds] | sort == [range(10000; 10016)]'
+}
+
+@test "so do exits that leave the kernel or the CPU, and their parts add up" {
+	observe 'report --by vm,vcpu,reason -- exitgen io,mmio,hlt --halt 5ms -n 300 --vms 4 --vcpus 4 --hop'
+	expect '[rows("io", "halt").exits] == [range(32) | 300] and report.lost.total == 0'
+	expect '. as $seen | report.vms[] as $vm
+		| $vm.guest_ns + sum($seen | rows | select(.pid == $vm.pid) | parts)
+		| near(sum($seen | truths[] | select(.pid == $vm.pid).wall_ns); 0.1)'
+}

@@ -1,0 +1,16 @@
+# The input is an array of kvmlens's reports and of exitgen's lines.
+def reports: map(select(.schema));
+def report: reports[0];
+def truths: map(select(.rounds));
+def truth: truths[0];
+def rows: reports[].rows[];
+def rows($class): rows | select(.class == $class);
+def sum(f): [f] | add // 0;
+def ms: . * 1000000;
+
+# All the time of a row.
+def parts: .kernel_ns + .vmm_ns + .blocked_ns + .runqueue_ns + .poll_ns + .idle_ns + .stopped_ns;
+
+def between($low; $high): if . >= $low and . <= $high then true
+	else error("\(.) is not between \($low) and \($high)") end;
+def near($wanted; $share): between($wanted * (1 - $share); $wanted * (1 + $share));

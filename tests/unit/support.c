@@ -1,0 +1,34 @@
+#include "support.h"
+
+uint64_t random_below(uint64_t bound)
+{
+	static unsigned short seed[3] = { 1, 2, 3 };
+	uint64_t high = (uint32_t)jrand48(seed);
+
+	return (high << 32 | (uint32_t)jrand48(seed)) % bound;
+}
+
+uint64_t random_magnitude(unsigned bits)
+{
+	return random_below(2ULL << random_below(bits));
+}
+
+struct vm *add_exits(struct snapshot *snapshot, uint64_t serial, uint64_t vcpu, uint64_t key,
+		     uint64_t count, enum part part, uint64_t ns_each)
+{
+	struct vm *vm = vec_get(snapshot->vms, serial);
+	struct vcpu *owner = vec_get(vm->vcpus, vcpu);
+	struct tally more = { .exits = count,
+			      .timed = count,
+			      .max_ns = part <= LAST_STALL_PART ? ns_each : 0 };
+
+	snapshot->timed = true;
+	snapshot->host.isa = ISA_SVM;
+	snprintf(vm->identity.name, NAME_SIZE, "vm%lu", serial);
+	snprintf(vm->identity.id, sizeof(vm->identity.id), "id%lu", serial);
+	vm->identity.pid = 100 + serial;
+	more.ns[part] = count * ns_each;
+	more.buckets[bucket_of(more.max_ns)] = count;
+	tally_add(&vec_get(owner->rows, key)->tally, &more);
+	return vm;
+}

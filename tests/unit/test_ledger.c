@@ -1,0 +1,127 @@
+#include "model/ledger.h"
+#include "support.h"
+
+TEST(time_adds_up_though_its_split_is_revised)
+{
+	struct row_ledger ledger = { 0 };
+	struct exit_row row = { 0 };
+	struct tally news, sum = { 0 };
+	uint64_t total = 0;
+
+	for (int reading = 0; reading < 20000; reading++) {
+		uint64_t passed = random_magnitude(30), from = random_below(PARTS);
+		uint64_t revised = random_below(row.ns[from] / 8 + 1);
+
+		row.ns[from] -= revised;
+		row.ns[random_below(PARTS)] += revised + passed;
+		total += passed;
+		ledger_take(&ledger, &row, &news);
+		for (int part = 0; part < PARTS; part++)
+			assert_in_range(news.ns[part], 0, passed);
+		tally_add(&sum, &news);
+		assert_int_equal(tally_total_ns(&sum), total);
+	}
+	/* Once each part has caught up with what was reported of it, all are exact. */
+	for (int part = 0; part < PARTS; part++)
+		row.ns[part] += total;
+	ledger_take(&ledger, &row, &news);
+	tally_add(&sum, &news);
+	assert_memory_equal(sum.ns, row.ns, sizeof(sum.ns));
+}
+
+TEST(buckets_may_wrap)
+{
+	struct row_ledger ledger = { .buckets[9] = UINT32_MAX - 1 };
+	struct tally news;
+
+	ledger_take(&ledger, &(struct exit_row){ .buckets[9] = 3 }, &news);
+	assert_int_equal(news.timed, 5);
+}
+
+TEST(the_maximum_is_exact_unless_it_belongs_to_another_reading)
+{
+	struct row_ledger ledger = { 0 };
+	struct exit_row row = { .max_ns = 1234 };
+	struct tally news;
+
+	row.buckets[bucket_of(1234)] = 1;
+	ledger_take(&ledger, &row, &news);
+	assert_int_equal(news.max_ns, 1234);
+	row.buckets[bucket_of(8000)] = 1;
+	ledger_take(&ledger, &row, &news);
+	assert_in_range(news.max_ns, 7000, 9000);
+}
+
+TEST(a_row_is_skipped_only_after_two_quiet_readings)
+{
+	struct row_ledger ledger = { 0 };
+	uint64_t ns[PARTS] = { 0 };
+
+	assert_false(ledger_is_settled(&ledger, 0, ns));
+	assert_true(ledger_is_settled(&ledger, 0, ns));
+	assert_false(ledger_is_settled(&ledger, 1, ns));
+}
+
+TEST(an_open_halt_splits_into_kernel_poll_idle_and_runqueue)
+{
+	struct slot_head head = { .state = STATE_HALTED, .since = 1000, .open_kernel_ns = 250 };
+	struct thread_sample sample = { .since = 1000, .waited_ns = 300, .polled_ns = 200 };
+	struct open_time open = open_time_of(&head, &sample, 2000);
+	uint64_t wanted[PARTS] = {
+		[PART_KERNEL] = 50, [PART_POLL] = 200, [PART_IDLE] = 700, [PART_RUNQUEUE] = 300
+	};
+
+	assert_memory_equal(open.ns, wanted, sizeof(wanted));
+	sample.since = 900;
+	assert_int_equal(open_time_of(&head, &sample, 2000).ns[PART_IDLE], 1000);
+}
+
+static struct unfinished after(struct slot_head head, uint64_t seconds, uint64_t waited,
+			       enum isa isa, uint64_t tsc)
+{
+	struct thread_sample sample = { .since = head.since, .waited_ns = waited * NS_PER_S };
+	struct open_time open = open_time_of(&head, &sample, head.since + seconds * NS_PER_S);
+
+	return unfinished_of(&head, &open, isa, tsc);
+}
+
+TEST(only_stall_makes_an_exit_unfinished)
+{
+	struct slot_head halted = { .state = STATE_HALTED, .open_stall_ns = 5 * NS_PER_S };
+
+	assert_int_equal(after((struct slot_head){ .state = STATE_VMM }, 2, 0, ISA_SVM, 0).age_ns,
+			 2 * NS_PER_S);
+	assert_int_equal(after((struct slot_head){ .state = STATE_VMM }, 1, 0, ISA_SVM, 0).age_ns,
+			 0);
+	assert_int_equal(
+		after((struct slot_head){ .state = STATE_STOPPED }, 60, 0, ISA_SVM, 0).age_ns, 0);
+	assert_int_equal(
+		after((struct slot_head){ .state = STATE_GUEST }, 60, 0, ISA_SVM, 0).age_ns, 0);
+	assert_int_equal(after(halted, 60, 0, ISA_SVM, 0).age_ns, 0);
+	assert_int_equal(after(halted, 60, 3, ISA_SVM, 0).age_ns, 3 * NS_PER_S);
+	assert_int_equal(after(halted, 60, 3, ISA_SVM, 0).part, PART_RUNQUEUE);
+}
+
+TEST(an_exit_from_before_the_start_is_dated_by_the_guests_clock)
+{
+	/* The host counts at 2 GHz and the guest at 1 GHz. The exit was at second 80 of 100. */
+	struct slot_head head = {
+		.state = STATE_VMM,
+		.adopted = true,
+		.born = 100 * NS_PER_S,
+		.date = { .tsc = 80 * NS_PER_S, .ratio = 1ULL << 47, .khz = 1000000 }
+	};
+
+	assert_int_equal(after(head, 0, 0, ISA_VMX, 200 * NS_PER_S).age_ns, 20 * NS_PER_S);
+	head.date.ratio = 1ULL << 31;
+	assert_int_equal(after(head, 0, 0, ISA_SVM, 200 * NS_PER_S).age_ns, 20 * NS_PER_S);
+	head.process_start = 90 * NS_PER_S;
+	assert_int_equal(after(head, 2, 0, ISA_SVM, 204 * NS_PER_S).age_ns, 2 * NS_PER_S);
+}
+
+RUN(T(time_adds_up_though_its_split_is_revised), T(buckets_may_wrap),
+    T(the_maximum_is_exact_unless_it_belongs_to_another_reading),
+    T(a_row_is_skipped_only_after_two_quiet_readings),
+    T(an_open_halt_splits_into_kernel_poll_idle_and_runqueue),
+    T(only_stall_makes_an_exit_unfinished),
+    T(an_exit_from_before_the_start_is_dated_by_the_guests_clock))
