@@ -50,7 +50,8 @@ $(BUILD)/obj/%.o: %.S | $(SKELETON)
 $(SKELETON): bpf/kvmlens.bpf.c $(wildcard bpf/*.h include/*.h) | $(filter deps,$(MAKECMDGOALS))
 	$(call show,BPF) $(CLANG) $(BPF_FLAGS) -c -o $(BUILD)/kvmlens.debug.o $< && \
 		$(BPFTOOL) gen object $(BUILD)/kvmlens.bpf.o $(BUILD)/kvmlens.debug.o && \
-		$(BPFTOOL) gen skeleton $(BUILD)/kvmlens.bpf.o name kvmlens_bpf >$@
+		{ echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $(BUILD)/kvmlens.bpf.o name kvmlens_bpf && \
+		echo '// NOLINTEND'; } >$@
 
 # Installs what the other goals on the command line need; alone, everything.
 deps:

@@ -95,6 +95,9 @@ static __noinline int end_exit_with_detours(struct slot *slot, __u64 elapsed, __
 		return 0;
 	}
 
+	if (!head->adopted && part_of_state(head->state) != PART_KERNEL)
+		count_loss(LOST_MISSED_HOOK);
+
 	__u64 stall = settle(slot, polled_total);
 
 	if (!head->adopted)

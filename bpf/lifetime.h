@@ -33,7 +33,7 @@ static __always_inline enum vcpu_state observe_state(const struct kvm_vcpu *vcpu
 	if (vcpu_of_notifier(BPF_CORE_READ(thread, preempt_notifiers.first)) == vcpu) {
 		if (BPF_CORE_READ(vcpu, mode) == IN_GUEST_MODE)
 			return STATE_GUEST;
-		if (BPF_CORE_READ(thread, on_cpu))
+		if (BPF_CORE_READ_BITFIELD_PROBED(thread, on_cpu))
 			return STATE_KERNEL;
 		return off_cpu_state(vcpu, BPF_CORE_READ(thread, __state));
 	}

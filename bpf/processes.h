@@ -69,7 +69,7 @@ static __always_inline __u32 pid_in_thread_name(const struct task_struct *task)
 {
 	const __u64 vhost = 0x2d74736f6876, pit = 0x2f7469702d6d766b;
 	__u64 name[2], digits;
-	__u32 pid = 0;
+	__u64 pid = 0;
 
 	bpf_probe_read_kernel(name, sizeof(name), task->comm);
 	if (name[0] << 16 >> 16 == vhost)

@@ -49,8 +49,7 @@ static const struct hook {
 
 static const char *const fixes[] = {
 	[TRACEPOINT] = "Boot a kernel built with CONFIG_BPF_EVENTS.",
-	[FUNCTION] = "Set the sysctl kernel.ftrace_enabled to 1, or boot a kernel built with "
-		     "CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS.",
+	[FUNCTION] = "Set the sysctl kernel.ftrace_enabled to 1, or boot a kernel with fentry.",
 	[ITERATOR] = "Boot a kernel from 5.14 on.",
 };
 
@@ -69,23 +68,36 @@ static void note_failure(struct checkup *checkup, const struct hook *hook, const
 		     hook->need == FOR_TIMES ? "" : hook->purpose);
 }
 
+/* Why a hook cannot work here, or NULL. */
+static const char *obstacle_to(const struct hook *hook, const struct kernel_types *types)
+{
+	if (hook->kind == TRACEPOINT ? kernel_tracepoint_arity(types, hook->target) < 0
+				     : !kernel_has_function(types, hook->target))
+		return "is not in this kernel";
+	/* The hook would attach all the same, and never run. */
+	if (hook->kind == FUNCTION && !host_has_ftrace())
+		return "cannot be hooked while ftrace is off";
+	return NULL;
+}
+
 static bool write_recipe(struct recipe *recipe, struct checkup *checkup)
 {
 	struct kernel_types types;
-	bool usable = kernel_types_load(&types, recipe->isa, checkup);
+	bool usable = kernel_types_load(&types, recipe->isa, checkup), wants_times = recipe->timed;
 
 	for (size_t i = 0; i < COUNT_OF(hooks); i++) {
 		const struct hook *hook = &hooks[i];
 
 		checkup_note(checkup, hook->name, CHECK_SKIP, NULL, "not tried; %s", hook->purpose);
-		if (!usable)
+		if (!usable || (hook->need == FOR_TIMES && !wants_times))
 			continue;
-		recipe->present[i] = hook->kind == TRACEPOINT
-					     ? kernel_tracepoint_arity(&types, hook->target) >= 0
-					     : kernel_has_function(&types, hook->target);
-		if (recipe->present[i] || (hook->need == FOR_TIMES && !recipe->timed))
+
+		const char *obstacle = obstacle_to(hook, &types);
+
+		recipe->present[i] = !obstacle;
+		if (!obstacle)
 			continue;
-		note_failure(checkup, hook, "is not in this kernel");
+		note_failure(checkup, hook, obstacle);
 		recipe->timed &= hook->need != FOR_TIMES;
 	}
 	if (usable) {

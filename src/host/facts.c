@@ -36,6 +36,15 @@ void host_read_facts(struct host_facts *facts)
 	read_cpu(facts);
 }
 
+bool host_has_ftrace(void)
+{
+	char *setting = read_file("/proc/sys/kernel/ftrace_enabled", 8, NULL);
+	bool enabled = setting && *setting != '0';
+
+	free(setting);
+	return enabled;
+}
+
 uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec time;

@@ -7,6 +7,8 @@
 
 void host_read_facts(struct host_facts *facts);
 
+bool host_has_ftrace(void);
+
 /* The checks that need no BPF. */
 void host_check(const struct host_facts *facts, struct checkup *checkup);
 

@@ -6,6 +6,8 @@ const struct loss_text loss_texts[LOSSES] = {
 	[LOST_REASON_LIMIT] = { "reason_limit", "exits counted as 'other', because their vCPU has "
 						"too many reasons" },
 	[LOST_UNREPORTED] = { "unreported", "exits that the kernel did not report" },
+	[LOST_MISSED_HOOK] = { "missed_hook",
+			       "exits whose time split is wrong, because a hook did not run" },
 	[LOST_RECURSION] = { "recursion",
 			     "hooks that the kernel skipped, because they were already running" },
 };

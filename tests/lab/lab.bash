@@ -9,6 +9,7 @@ PROJECT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 . "$PROJECT/tools/lib/common.sh"
 
 # Takes options of tools/lab.
+# shellcheck disable=SC2120
 start_lab() {
 	mkfifo "$BATS_FILE_TMPDIR"/{jobs,replies}
 	# Open both ways, so that neither pipe ends between tests.
@@ -27,7 +28,7 @@ stop_lab() {
 # Runs a script in the lab, and gives its output and status. Jobs have the functions of server.sh.
 lab() {
 	local status='' out err tries=0
-	echo "$(base64 -w0 <<<"$1")" >&7
+	{ base64 -w0 <<<"$1" && echo; } >&7
 	until read -r -t 5 -N 1 -u 8 _; do
 		if ! kill -0 "$LAB_PID" 2>/dev/null || ((++tries == 36)); then
 			echo "the lab does not answer: $(<"$BATS_FILE_TMPDIR/lab.log")" >&2

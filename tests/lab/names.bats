@@ -59,7 +59,8 @@ HOSTILE='name=$(printf "=cmd()\033[2J\"q\",\nx")'
 
 @test "in a pid namespace, an outside VM has its name, and its CPU is unknown" {
 	observe 'vm hlt-vmm --halt 50ms --forever --name outside
-		busybox unshare -pf --mount-proc kvmlens stat --format json -- exitgen cpuid -n 5000 --name inside'
+		busybox unshare -pf --mount-proc kvmlens stat --format json -o /run/report -- exitgen cpuid -n 5000 --name inside
+		cat /run/report'
 	expect 'report.vms | map([.vm, .vcpu_cpu_ns == null]) | sort == [["inside", false], ["outside", true]]'
 	expect 'truth.pid as $pid | report.vms[] | select(.vm == "inside") | .pid == $pid'
 }

@@ -95,6 +95,12 @@ MIX='exitgen cpuid,msr,msr-read -n 100 --stagger 10 --vms 2 --vcpus 2'
 	has_line "$output" '^exitgen +[cpuidCPUID]+ +77 '
 }
 
+@test "if fentry stops while we watch, the exits that it would have split count as lost" {
+	observe 'trap "echo 1 >/proc/sys/kernel/ftrace_enabled" EXIT
+		report -- sh -c "echo 0 >/proc/sys/kernel/ftrace_enabled; exitgen io -n 50"'
+	expect 'report.lost.missed_hook == 50 and rows("io").exits == 50'
+}
+
 # These two cannot be undone, and so come last.
 @test "under lockdown the status is 3, with the reason" {
 	run -3 lab 'echo confidentiality >/sys/kernel/security/lockdown; kvmlens stat -d 1'

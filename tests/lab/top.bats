@@ -13,6 +13,7 @@ open_top() {
 	local script="stty -g >/run/before; sh -c 'echo \$\$ >/run/pid; exec env $1'; echo \"ended \$?\"
 		stty -g | cmp - /run/before && echo restored; exec sleep 600"
 	lab "tmux -u -f /dev/null set -g default-shell /bin/sh \\; set -g status off \\; \
+		set -g default-terminal xterm-256color \\; \
 		new-session -d -x 80 -y 24 $(quote "$script") >/dev/null 2>&1"
 }
 
@@ -26,8 +27,9 @@ click() {
 
 # Waits for the screen to match a Perl expression, in which ^ and $ stand at each line's ends.
 sees() {
-	for _ in {1..40}; do
-		screen=$(lab "sleep 0.2; tmux capture-pane -p ${2-}")
+	local give_up=$((SECONDS + 30))
+	while ((SECONDS < give_up)); do
+		screen=$(lab "sleep ${PATIENCE:-0.2}; tmux capture-pane -p ${2-}")
 		LC_ALL=C.UTF-8 grep -qzP -- "(?m)$1" <<<"$screen" && return
 	done
 	printf 'never saw /%s/ on:\n%s\n' "$1" "$screen"
@@ -161,7 +163,8 @@ two_vms() {
 		vm spin --forever --name hog
 		busybox renice 15 $(ls /proc/$first/task) $(ls /proc/$second/task)'
 	open_top 'kvmlens top -i 2'
-	sees '^(starved-\d +\d\.\d% +(9\d\.\d|100)% .* runqueue .*\n){2}hog +[6-9]\d\.\d% +[1-3]?\d\.\d% .* guest '
+	# Looking at the screen takes CPU from the hog, so leave it alone for whole intervals.
+	PATIENCE=5 sees '^(starved-\d +\d\.\d% +(9\d\.\d|100)% .* runqueue .*\n){2}hog +[6-9]\d\.\d% +[1-3]?\d\.\d% .* guest '
 	press c
 	sees '^VM .*\nhog '
 }

@@ -31,7 +31,7 @@ static void random_name(char *name, size_t size)
 
 	for (size_t i = 0; i < length; i++)
 		name[i] = (char)(random_below(3)
-					 ? "\033\n\r\",=+@ a\xc2\x9b\xe2\x80\xae"[random_below(15)]
+					 ? "\033\n\r\",=+@ a\xc2\x9b\xe2\x80\x8f"[random_below(15)]
 					 : 1 + (int)random_below(255));
 	name[length] = '\0';
 }
@@ -63,7 +63,7 @@ TEST(no_name_adds_a_line_a_field_or_a_control_character)
 		bool quoted = false;
 
 		assert_int_equal(count_lines(table), 10);
-		assert_null(strstr(table, "\xe2\x80\xae"));
+		assert_null(strstr(table, "\xe2\x80\x8f"));
 		assert_int_equal(count_lines(json), 1);
 		assert_non_null(json_string_value(
 			json_object_get(json_array_get(json_object_get(parsed, "rows"), 0), "vm")));

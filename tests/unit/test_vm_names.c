@@ -106,7 +106,7 @@ TEST(any_arguments_give_terminated_names)
 					      "",
 					      "",
 					      "",
-					      UUID UUID UUID UUID };
+					      (UUID UUID UUID UUID) };
 
 	for (int round = 0; round < 20000; round++) {
 		struct vm_identity vm = { 0 };

@@ -110,7 +110,8 @@ static void add_kinds(struct argp_state *state, const char *list)
 		int length = (int)strcspn(list, ", ");
 		const struct kind *kind = kinds;
 
-		while (kind->name && (strncasecmp(kind->name, list, length) || kind->name[length]))
+		while (kind->name &&
+		       (strncasecmp(kind->name, list, length) != 0 || kind->name[length]))
 			kind++;
 		if (!kind->name)
 			argp_error(state, "no kind of exit is called '%.*s'", length, list);

@@ -75,6 +75,7 @@ void draw_sparkline(struct pen *pen, const float *values, int count, int width)
 					      "\u2585", "\u2586", "\u2587" };
 	static const char *const marks[] = { "_", ".", "-", "=", "+", "*", "#" };
 	const char *const *steps = terminal_has_unicode() ? blocks : marks;
+	const int top_step = COUNT_OF(blocks) - 1;
 	float highest = 0;
 
 	for (int i = 0; i < count; i++)
@@ -83,7 +84,7 @@ void draw_sparkline(struct pen *pen, const float *values, int count, int width)
 	for (int i = 0; i < count; i++)
 		pen_write(pen, LOOK_LABEL, "%s",
 			  values[i] > 0
-				  ? steps[(int)(values[i] / highest * (COUNT_OF(blocks) - 0.5F))]
+				  ? steps[(int)(values[i] / highest * ((float)top_step + 0.5F))]
 				  : " ");
 }
 
