@@ -136,13 +136,12 @@ static void add_pane(struct top *top, const struct snapshot *snapshot, unsigned 
 void top_rebuild(struct top *top)
 {
 	struct level *level = top_level(top);
-	const struct snapshot *shown = top->shows_totals ? &top->totals : &top->last;
+	/* One interval is too little for a reason's histogram. */
+	bool wants_totals = top->shows_totals || level->place.key != ANY;
+	const struct snapshot *shown = wants_totals ? &top->totals : &top->last;
 
 	free_reports(top);
 	report_build(&top->host, shown, top->filter, WHOLE_HOST, 0);
-	/* One interval is too little for a histogram. */
-	if (level->place.key != ANY)
-		shown = &top->totals;
 	top->pane_count = 0;
 	if (level->place.serial == ANY)
 		add_pane(top, shown, BY_VM);
