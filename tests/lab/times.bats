@@ -125,3 +125,14 @@ with_halt_polling() {
 	observe 'vm hlt-vmm --halt 100ms --forever --burn 100; report -d 1'
 	expect 'report | .duration_ns as $span | .vms[0].other_cpu_ns / $span | between(0.6; 1.05)'
 }
+
+# There, SVM up to 6.1 can lose its CPU before it reports the exit.
+@test "on a fully preemptible kernel, the wait for a CPU is still not guest time" {
+	observe 'trap "echo voluntary >/sys/kernel/debug/sched/preempt" EXIT
+		echo full >/sys/kernel/debug/sched/preempt
+		background sh -c "while :; do :; done"
+		report -- exitgen cpuid -r 200 -n 500'
+	expect 'report.lost.total == 0 and (rows("cpuid") | .exits == 500 and .timed == 500)'
+	expect '(truth | .wall_ns - .cpu_ns) as $waited | sum(rows.runqueue_ns) | near($waited; 0.1)'
+	parts_add_up
+}
