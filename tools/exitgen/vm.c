@@ -97,6 +97,12 @@ static void enter_long_mode(struct vcpu *vcpu, uint64_t controls)
 	sregs.efer = 0x500; /* long mode, enabled and active */
 	if (!vcpu->vm->plan->halts_in_vmm)
 		sregs.apic_base |= 0xc00; /* x2APIC */
+	/*
+	 * Under Bochs, the host's interrupts cannot stop a guest that was entered with its own off,
+	 * so one that spins would hang the host. Only the timer needs them off between halts.
+	 */
+	if (!vcpu->vm->plan->needs_timer)
+		regs.rflags |= 0x200;
 	must_ioctl(vcpu->fd, KVM_SET_SREGS, &sregs);
 	must_ioctl(vcpu->fd, KVM_SET_REGS, &regs);
 }
