@@ -22,8 +22,33 @@
 #define KVM_EXIT_HLT 5
 #define KVM_EXIT_AP_RESET_HOLD 32
 
+struct file;
 struct kvm_vcpu;
 struct seq_file;
+struct task_struct;
+
+/* These layouts are fixed, and each type that CO-RE must find slows the start. */
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
+};
+
+struct bpf_iter__task_file {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
+	__u32 fd;
+	struct file *file;
+};
+
+struct kvm_run {
+	__u8 from_user_space[8];
+	__u32 exit_reason;
+};
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -105,7 +130,7 @@ struct task_struct {
 	struct signal_struct *signal;
 };
 
-/* Files and iterators */
+/* Files */
 
 struct super_block {
 	unsigned long s_magic;
@@ -129,28 +154,10 @@ struct file {
 	void *private_data;
 };
 
-struct bpf_iter_meta {
-	struct seq_file *seq;
-};
-
-struct bpf_iter__task {
-	struct bpf_iter_meta *meta;
-	struct task_struct *task;
-};
-
-struct bpf_iter__task_file {
-	struct task_struct *task;
-	struct file *file;
-};
-
 /* KVM */
 
 struct kvm {
 	struct mm_struct *mm;
-};
-
-struct kvm_run {
-	__u32 exit_reason;
 };
 
 struct kvm_vcpu_arch {

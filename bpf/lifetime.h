@@ -40,8 +40,10 @@ static __always_inline enum vcpu_state observe_state(const struct kvm_vcpu *vcpu
 	/* An interrupted KVM_RUN can leave the old exit reason behind, but no pending access. */
 	if (BPF_CORE_READ(vcpu, arch.complete_userspace_io))
 		return STATE_VMM;
-	return halts_in_vmm(BPF_CORE_READ(vcpu, run, exit_reason)) ? STATE_VMM_HALTED
-								   : STATE_STOPPED;
+
+	const struct kvm_run *run = BPF_CORE_READ(vcpu, run);
+
+	return halts_in_vmm(read_word(&run->exit_reason, false)) ? STATE_VMM_HALTED : STATE_STOPPED;
 }
 
 __u32 vcpus_found = 0;

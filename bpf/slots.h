@@ -6,33 +6,49 @@
 
 #define CPU_HINTS 1024
 
+/* The keys of a slot in its two maps. */
+struct slot_keys {
+	__u32 chunk, index;
+};
+
 /* The slot last used on each CPU. Only a hint: CPUs may share one, and its users check it. */
-struct {
-	__u32 slot;
-} __attribute__((aligned(CACHE_LINE))) cpu_hints[CPU_HINTS] = {};
+static struct {
+	struct slot_keys keys;
+} __attribute__((aligned(CACHE_LINE))) cpu_hints[CPU_HINTS];
+
+static __always_inline struct slot_keys keys_of(__u32 id)
+{
+	return (struct slot_keys){ id / SLOTS_PER_CHUNK, id % SLOTS_PER_CHUNK };
+}
 
 /* The verifier turns both lookups into a few instructions. */
+static __always_inline struct slot *slot_by_keys(const struct slot_keys *keys)
+{
+	void *chunk = bpf_map_lookup_elem(&chunks, &keys->chunk);
+
+	return likely(chunk) ? bpf_map_lookup_elem(chunk, &keys->index) : NULL;
+}
+
 static __always_inline struct slot *slot_at(__u32 id)
 {
-	__u32 chunk_index = id / SLOTS_PER_CHUNK, index = id % SLOTS_PER_CHUNK;
-	void *chunk = bpf_map_lookup_elem(&chunks, &chunk_index);
+	struct slot_keys keys = keys_of(id);
 
-	return chunk ? bpf_map_lookup_elem(chunk, &index) : NULL;
+	return slot_by_keys(&keys);
 }
 
 static __always_inline struct slot *hinted_slot(__u32 cpu)
 {
-	return slot_at(cpu_hints[cpu % CPU_HINTS].slot);
+	return slot_by_keys(&cpu_hints[cpu % CPU_HINTS].keys);
 }
 
 static __always_inline void leave_hint(const struct slot *slot)
 {
-	cpu_hints[bpf_get_smp_processor_id() % CPU_HINTS].slot = slot->head.id;
+	cpu_hints[bpf_get_smp_processor_id() % CPU_HINTS].keys = keys_of(slot->head.id);
 }
 
 static __always_inline bool holds(const struct slot *slot, const struct kvm_vcpu *vcpu)
 {
-	return slot && slot->head.vcpu == (__u64)vcpu;
+	return likely(slot) && likely(slot->head.vcpu == (__u64)vcpu);
 }
 
 static __always_inline struct slot *slot_of_vcpu(const struct kvm_vcpu *vcpu)

@@ -108,7 +108,7 @@ static void read_slots(struct collector *collector, struct snapshot *snapshot)
 		struct vm *vm =
 			vec_get(snapshot->vms, vec_find(process->vms, slot->head.kvm)->serial);
 		struct vcpu *vcpu = vec_get(vm->vcpus, slot->head.vcpu_id);
-		uint64_t cpu_ns = slot_read(reader, slot, snapshot, vcpu);
+		uint64_t cpu_ns = slot_read(reader, slot, collector->last_reading, snapshot, vcpu);
 
 		process->vcpu_cpu_ns += cpu_ns;
 		vcpu->cpu_ns = add_known(vcpu->cpu_ns, process->cpu_known ? cpu_ns : UNKNOWN);

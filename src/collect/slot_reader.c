@@ -3,8 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "host/facts.h"
-
 #define MAX_TRIES 64
 
 /* On x86, loads stay in order unless the compiler moves them. */
@@ -55,14 +53,11 @@ static bool read_row(struct row_ledger *ledger, struct exit_row *live, const str
 	return has_news(news);
 }
 
-uint64_t slot_read(struct slot_reader *reader, struct slot *slot, struct snapshot *snapshot,
-		   struct vcpu *vcpu)
+uint64_t slot_read(struct slot_reader *reader, struct slot *slot, uint64_t now,
+		   struct snapshot *snapshot, struct vcpu *vcpu)
 {
 	struct instant instant = { 0 };
 	const struct slot_head *head = &instant.head;
-	/* Before the copy, so that no time is counted that the hooks may yet give to another row.
-	 */
-	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
 	/* A vCPU too busy to be caught has next to no open time; the next reading has it. */
 	catch_instant(&instant, slot);

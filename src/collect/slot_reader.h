@@ -11,8 +11,11 @@ struct slot_reader {
 	VEC(struct row_ledger) rows;
 };
 
-/* Adds what is new to the vCPU and its snapshot, except its CPU time, which it returns. */
-uint64_t slot_read(struct slot_reader *reader, struct slot *slot, struct snapshot *snapshot,
-		   struct vcpu *vcpu);
+/*
+ * Adds what is new to the vCPU and its snapshot, except its CPU time, which it returns. Open time
+ * counts up to now, which must be past: the hooks may yet give later time to another row.
+ */
+uint64_t slot_read(struct slot_reader *reader, struct slot *slot, uint64_t now,
+		   struct snapshot *snapshot, struct vcpu *vcpu);
 
 void slot_reader_reset(struct slot_reader *reader);
