@@ -1,8 +1,10 @@
 # shellcheck shell=bash
-# One lab per test file. The tests run out here, and send it jobs.
+# One lab per test file, of the vendor that its folder names.
+# The tests run out here, and send it jobs.
 
 PROJECT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
-: "${LAB_KERNEL:=6.12}" "${LAB_VENDOR:=amd}"
+: "${LAB_KERNEL:=6.12}"
+LAB_VENDOR=${BATS_TEST_DIRNAME##*/}
 # shellcheck source=tests/assert.bash
 . "$PROJECT/tests/assert.bash"
 # shellcheck source=tools/lib/common.sh
@@ -14,8 +16,8 @@ start_lab() {
 	mkfifo "$BATS_FILE_TMPDIR"/{jobs,replies}
 	# Open both ways, so that neither pipe ends between tests.
 	exec 7<>"$BATS_FILE_TMPDIR/jobs" 8<>"$BATS_FILE_TMPDIR/replies"
-	"$PROJECT/tools/lab" --kernel "$LAB_KERNEL" --timeout 900 "$@" \
-		sh -c "$(<"$BATS_TEST_DIRNAME/server.sh")" <&7 >&8 2>"$BATS_FILE_TMPDIR/lab.log" 3>&- &
+	"$PROJECT/tools/lab" --vendor "$LAB_VENDOR" --kernel "$LAB_KERNEL" --timeout 900 "$@" \
+		sh -c "$(<"$PROJECT/tests/lab/server.sh")" <&7 >&8 2>"$BATS_FILE_TMPDIR/lab.log" 3>&- &
 	export LAB_PID=$!
 	lab true
 }

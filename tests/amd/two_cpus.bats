@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016 # the dollars are the lab's and jq's
 
-load lab
+load ../lab/lab
 
 setup_file() {
 	start_lab --cpus 2

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016 # the dollars are the lab's and jq's
 
-load lab
+load ../lab/lab
 
 UUID=5b0f3c1e-8a52-4d0b-9c11-2f6e7d8a9b0c
 HOSTILE='name=$(printf "=cmd()\033[2J\"q\",\nx")'

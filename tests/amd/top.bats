@@ -2,7 +2,7 @@
 # Drives the live screen in tmux.
 # shellcheck disable=SC2016 # the dollars are the lab's
 
-load lab
+load ../lab/lab
 
 teardown() {
 	lab 'tmux kill-server 2>/dev/null || true; stop_background'
@@ -58,14 +58,14 @@ two_vms() {
 	sees '^kvmlens lab +kvm_\w+ +1 CPU .* last \d'
 	sees '^Exits [\d.]+k?/s +Stall [\d.]+% of vCPU time +Lost 0 +Own CPU [<\d.]+%'
 	sees '^VM +CPU% +STALL% +EXITS/S +P50 +P99 +MOSTLY +TIME SPLIT +TREND *\nslow-disk .* vmm +■+ +[▁-▇]+ *\ndozing '
-	sees '^REASON .*\n(io|IO_INSTRUCTION) .* 2\d\.\dms .* vmm'
+	sees '^REASON .*\nio .* 2\d\.\dms .* vmm'
 	sees '^\? Help q Quit Enter Open'
 	press Enter
 	sees '^host > slow-disk *\npid \d+ +CPU: vCPUs .*\nVCPU .*\n[01] .*\n[01] '
 	press Enter
 	sees '^host > slow-disk > vCPU [01] *\nREASON'
 	press Enter
-	sees '^host > slow-disk > vCPU [01] > (io|IO_INSTRUCTION) *\nThe guest used an I/O port'
+	sees '^host > slow-disk > vCPU [01] > io *\nThe guest used an I/O port'
 	sees 'STALL PER EXIT *\n.*ms - .*ms +\d+ ■'
 	press Escape
 	sees '^host > slow-disk > vCPU [01] *$'

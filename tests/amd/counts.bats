@@ -2,7 +2,7 @@
 # Counts are exact.
 # shellcheck disable=SC2016 # the dollars are the lab's and jq's
 
-load lab
+load ../lab/lab
 
 # A guest takes a few second-level faults as it first touches its RAM.
 counts_exactly() {

@@ -3,7 +3,7 @@
 # same run, so they do not depend on the speed of the emulator.
 # shellcheck disable=SC2016 # the dollars are the lab's and jq's
 
-load lab
+load ../lab/lab
 
 parts_add_up() {
 	expect 'truth.wall_ns as $wall | report.vms[0].guest_ns + sum(rows | parts) | near($wall; 0.05)'

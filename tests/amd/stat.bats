@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016 # the dollars are the lab's and jq's
 
 bats_require_minimum_version 1.5.0
-load lab
+load ../lab/lab
 
 MIX='exitgen cpuid,msr,msr-read -n 100 --stagger 10 --vms 2 --vcpus 2'
 
@@ -92,7 +92,7 @@ MIX='exitgen cpuid,msr,msr-read -n 100 --stagger 10 --vms 2 --vcpus 2'
 		kvmlens stat -- exitgen -q cpuid -n 77'
 	has_line "$output" 'warning: .*times are unknown'
 	has_line "$output" 'kernel.ftrace_enabled'
-	has_line "$output" '^exitgen +[cpuidCPUID]+ +77 '
+	has_line "$output" '^exitgen +cpuid +77 '
 }
 
 @test "if fentry stops while we watch, the exits that it would have split count as lost" {
@@ -109,6 +109,6 @@ MIX='exitgen cpuid,msr,msr-read -n 100 --stagger 10 --vms 2 --vcpus 2'
 }
 
 @test "without the vendor module the status is 3, with the fix" {
-	run -3 lab "eventually busybox rmmod kvm_$LAB_VENDOR; kvmlens top"
-	has_line "$output" "modprobe kvm_$LAB_VENDOR"
+	run -3 lab "eventually busybox rmmod kvm_amd; kvmlens top"
+	has_line "$output" "modprobe kvm_amd"
 }
