@@ -95,6 +95,16 @@ static __always_inline bool halts_in_vmm(__u32 exit_reason)
 	return exit_reason == KVM_EXIT_HLT || exit_reason == KVM_EXIT_AP_RESET_HOLD;
 }
 
+/* The guest cannot go on, or a debugger holds it. The VMM pauses it without another KVM_RUN. */
+static __always_inline bool stops_guest(__u32 exit_reason)
+{
+	const __u32 reasons = 1 << KVM_EXIT_DEBUG | 1 << KVM_EXIT_SHUTDOWN |
+			      1 << KVM_EXIT_FAIL_ENTRY | 1 << KVM_EXIT_INTERNAL_ERROR |
+			      1 << KVM_EXIT_SYSTEM_EVENT;
+
+	return exit_reason < 32 && reasons >> exit_reason & 1;
+}
+
 /* The time on a run queue, with the wait that has not ended yet. */
 static __always_inline __u64 run_delay_so_far(const struct task_struct *task)
 {

@@ -17,7 +17,7 @@ int kvmlens_to_vmm(const __u64 *arguments)
 		if (!slot || slot->head.tid != tid)
 			return 0;
 	}
-	if (error == -EINTR)
+	if (error == -EINTR || (!error && stops_guest(reason)))
 		state = STATE_STOPPED;
 	else if (!error && halts_in_vmm(reason))
 		state = STATE_VMM_HALTED;
@@ -78,5 +78,25 @@ int kvmlens_sched_in(void *const *arguments)
 
 	if (slot)
 		change_state(slot, STATE_KERNEL, own_run_delay());
+	return 0;
+}
+
+/*
+ * From 6.12 a sleeping task can linger on its run queue. If it is moved to another meanwhile, the
+ * scheduler counts the rest of its sleep as a wait for a CPU.
+ */
+SEC("tp_btf/sched_migrate_task")
+int kvmlens_migrate(const struct task_struct *const *arguments)
+{
+	const struct task_struct *task = arguments[0];
+
+	if (!task || !task->se.sched_delayed)
+		return 0;
+
+	__u32 tid = task->pid;
+	struct slot *slot = slot_of_thread(bpf_map_lookup_elem(&threads, &tid));
+
+	if (slot && slot->head.tid == tid)
+		slot->head.wait_is_unknown = true;
 	return 0;
 }

@@ -19,7 +19,12 @@
 #define IN_GUEST_MODE 1
 #define KVM_MP_STATE_RUNNABLE 0
 #define KVM_MP_STATE_HALTED 3
+#define KVM_EXIT_DEBUG 4
 #define KVM_EXIT_HLT 5
+#define KVM_EXIT_SHUTDOWN 8
+#define KVM_EXIT_FAIL_ENTRY 9
+#define KVM_EXIT_INTERNAL_ERROR 17
+#define KVM_EXIT_SYSTEM_EVENT 24
 #define KVM_EXIT_AP_RESET_HOLD 32
 
 struct file;
@@ -75,6 +80,7 @@ struct cfs_rq {
 };
 
 struct sched_entity {
+	unsigned char sched_delayed;
 	__u64 sum_exec_runtime;
 	struct cfs_rq *cfs_rq;
 };

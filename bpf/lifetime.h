@@ -67,7 +67,7 @@ int kvmlens_discover(const struct bpf_iter__task_file *context)
 	const struct task_struct *thread = thread_of(vcpu);
 
 	vcpus_found++;
-	adopt(vcpu, owner, observe_state(vcpu, thread));
+	count_loss(adopt(vcpu, owner, observe_state(vcpu, thread))); /* its open exit */
 
 	struct slot *slot = slot_of_vcpu(vcpu);
 

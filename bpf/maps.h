@@ -72,7 +72,7 @@ static __always_inline void count_loss(enum loss why)
 	__u32 zero = 0;
 	struct loss_counts *lost = bpf_map_lookup_elem(&losses, &zero);
 
-	if (lost)
+	if (lost && why < LOSSES)
 		lost->count[why]++;
 }
 

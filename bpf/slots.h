@@ -103,6 +103,11 @@ static __noinline int retire(struct slot *slot)
 	struct slot_head *head = &slot->head;
 	const struct kvm_vcpu *vcpu = (const void *)head->vcpu;
 	const struct task_struct *task = bpf_get_current_task_btf();
+
+	/* The thread and the vCPU can end at once; only one hook gets past this. */
+	if (bpf_map_delete_elem(&vcpus, &vcpu))
+		return 0;
+
 	__u64 now = bpf_ktime_get_ns(), elapsed = begin_change(head, now);
 
 	charge_thread(task->pid, task->se.sum_exec_runtime);
@@ -114,7 +119,6 @@ static __noinline int retire(struct slot *slot)
 				  : head->run_delay_seen);
 		settle(slot, probe_polled_ns(vcpu));
 	}
-	bpf_map_delete_elem(&vcpus, &vcpu);
 	head->vcpu = 0;
 	head->died = now;
 	end_change(head, now, STATE_GONE);
@@ -130,22 +134,22 @@ static __always_inline void date_last_exit(struct exit_date *date, const struct 
 	date->khz = BPF_CORE_READ(vcpu, arch.virtual_tsc_khz);
 }
 
-/* Gives a slot to a vCPU in the given state. Returns 0, or the loss to count plus 1. */
-static __noinline int adopt(const struct kvm_vcpu *vcpu, const struct task_struct *owner,
-			    enum vcpu_state state)
+/* Gives a slot to a vCPU in the given state. Returns why it could not, or else LOSSES. */
+static __noinline enum loss adopt(const struct kvm_vcpu *vcpu, const struct task_struct *owner,
+				  enum vcpu_state state)
 {
 	__u64 start = BPF_CORE_READ(owner, group_leader, start_time);
 	__u32 tgid = BPF_CORE_READ(owner, tgid), id;
 
 	if (!watching)
-		return 0;
+		return LOSSES;
 	if (!admit_process(owner, tgid, start))
-		return LOST_VM_LIMIT + 1;
+		return LOST_VM_LIMIT;
 
 	struct slot *slot = bpf_map_pop_elem(&free_slots, &id) ? NULL : slot_at(id);
 
 	if (!slot)
-		return LOST_VCPU_LIMIT + 1;
+		return LOST_VCPU_LIMIT;
 
 	struct slot_head *head = &slot->head;
 	bool has_exited = BPF_CORE_READ(vcpu, stat.exits);
@@ -176,7 +180,7 @@ static __noinline int adopt(const struct kvm_vcpu *vcpu, const struct task_struc
 		head->state = STATE_GONE;
 	}
 	wake_user_space();
-	return 0;
+	return LOSSES;
 }
 
 /* Without the hook on a vCPU's end, a new one can turn up at the address of an old one. */
@@ -199,10 +203,10 @@ static __noinline struct slot *claim_slot(const struct kvm_vcpu *vcpu, enum vcpu
 		slot = NULL;
 	}
 	if (!slot) {
-		int refusal = adopt(vcpu, task, state_if_new);
+		enum loss refusal = adopt(vcpu, task, state_if_new);
 
-		if (refusal && is_exit)
-			count_loss(refusal == LOST_VM_LIMIT + 1 ? LOST_VM_LIMIT : LOST_VCPU_LIMIT);
+		if (is_exit)
+			count_loss(refusal);
 		slot = slot_of_vcpu(vcpu);
 		if (!slot)
 			return NULL;

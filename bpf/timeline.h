@@ -33,7 +33,7 @@ static __always_inline void charge(struct slot *slot, __u64 elapsed, __u64 run_d
 {
 	struct slot_head *head = &slot->head;
 	struct exit_row *row = row_at(slot, head->row);
-	/* The scheduler has another clock, and on 6.12 may count sleep too. */
+	/* The scheduler has another clock. */
 	__u64 waited = smaller(run_delay - head->run_delay_seen, elapsed);
 	__u32 state = head->state;
 
@@ -42,7 +42,10 @@ static __always_inline void charge(struct slot *slot, __u64 elapsed, __u64 run_d
 		head->guest_ns += elapsed;
 		return;
 	}
-	if (waited) {
+	if (waited && unlikely(head->wait_is_unknown)) {
+		head->wait_is_unknown = false;
+		head->unknown_waits++;
+	} else if (waited) {
 		row->ns[PART_RUNQUEUE] += waited;
 		head->open_stall_ns += waited;
 		elapsed -= waited;

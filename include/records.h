@@ -124,6 +124,8 @@ struct slot_head {
 	__u32 tgid;
 	__u32 id;
 	struct exit_date date;
+	__u64 unknown_waits;
+	__u32 wait_is_unknown; /* run_delay has counted sleep; set while the thread sleeps */
 } __attribute__((aligned(CACHE_LINE)));
 
 struct slot {

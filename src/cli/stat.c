@@ -37,9 +37,14 @@ static bool print_reports(struct watch *watch, const struct options *options, FI
 		tick = options->interval_ns ? next_tick(tick, options->interval_ns) : UINT64_MAX;
 		watch_wait(watch, tick, -1);
 		collector_read(watch->collector, &watch->snapshot);
+		watch_begin_output(watch);
 		print_report(out, options, &watch->snapshot, is_first);
+
+		bool written = sink_flush(out, options->output);
+
+		watch_end_output(watch);
 		snapshot_clear(&watch->snapshot);
-		if (!sink_flush(out, options->output))
+		if (!written)
 			return false;
 	}
 	return true;
@@ -54,9 +59,12 @@ int stat_run(const struct options *options)
 		return status;
 
 	/* Only now, so that a host that cannot be profiled does not cost an old report. */
+	watch_begin_output(&watch);
+
 	FILE *out = sink_open(options->output);
 	bool written = out;
 
+	watch_end_output(&watch);
 	if (out) {
 		if (options->command)
 			watch_run_command(&watch, options->command,

@@ -29,17 +29,46 @@ static void print_checks(const struct checkup *checkup, enum verdict verdict, co
 		}
 }
 
+#define OUTPUT_GRACE_SECONDS 2
+
+static volatile sig_atomic_t stopped_during_output;
+
+static void limit_output(int signal)
+{
+	if (!stopped_during_output)
+		alarm(OUTPUT_GRACE_SECONDS);
+	stopped_during_output = signal;
+}
+
+void watch_begin_output(struct watch *watch)
+{
+	sigprocmask(SIG_UNBLOCK, &watch->stops, NULL);
+}
+
+void watch_end_output(struct watch *watch)
+{
+	sigprocmask(SIG_BLOCK, &watch->stops, NULL);
+	alarm(0);
+	if (stopped_during_output)
+		raise(stopped_during_output); /* for take_signal() */
+	stopped_during_output = 0;
+}
+
 static void catch_signals(struct watch *watch)
 {
-	struct sigaction hangup;
-	sigset_t caught;
+	static const int stops[] = { SIGINT, SIGTERM, SIGHUP };
 
-	sigemptyset(&caught);
-	sigaddset(&caught, SIGINT);
-	sigaddset(&caught, SIGTERM);
+	sigemptyset(&watch->stops);
+	for (size_t i = 0; i < COUNT_OF(stops); i++) {
+		if (signal(stops[i], limit_output) == SIG_IGN && stops[i] == SIGHUP)
+			signal(SIGHUP, SIG_IGN); /* nohup */
+		else
+			sigaddset(&watch->stops, stops[i]);
+	}
+
+	sigset_t caught = watch->stops;
+
 	sigaddset(&caught, SIGCHLD);
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaddset(&caught, SIGHUP);
 	signal(SIGCHLD, SIG_DFL); /* if ignored, the command's status would be thrown away */
 	sigprocmask(SIG_BLOCK, &caught, &watch->original_mask);
 	watch->signals = signalfd(-1, &caught, SFD_CLOEXEC);

@@ -12,7 +12,7 @@ struct watch {
 	uint64_t started, ends;   /* on CLOCK_MONOTONIC */
 	bool over;
 	int signals;
-	sigset_t original_mask;
+	sigset_t original_mask, stops;
 	pid_t child;
 	int status;
 };
@@ -25,6 +25,10 @@ void watch_run_command(struct watch *watch, char **command, bool keep_off_stdout
 
 /* Returns at the deadline, when the watch is over, or early for input, unless that is -1. */
 void watch_wait(struct watch *watch, uint64_t deadline, int input);
+
+/* Output can block for ever. Between these, a signal to stop leaves it a moment, then kills. */
+void watch_begin_output(struct watch *watch);
+void watch_end_output(struct watch *watch);
 
 /* Detaches, waits for the command, and returns the exit status. */
 int watch_finish(struct watch *watch);

@@ -17,6 +17,7 @@
 #define MAX_READING_GAP_NS (30 * NS_PER_S)
 /* Dead vCPUs and processes hold their places until a reading; see is_crowded(). */
 #define DEAD_SHARE 32
+#define START_UP_NS (2 * NS_PER_S)
 #define BTF_HEAP_BYTES (32 << 20)
 
 struct collector {
@@ -27,7 +28,7 @@ struct collector {
 	struct roster roster;
 	struct ring_buffer *events;
 	VEC(struct slot_reader) readers; /* by slot */
-	uint64_t last_reading;
+	uint64_t started, last_reading;
 	uint64_t reported_lost[LOSSES];
 	struct snapshot first; /* the reading at the start, until the caller's first */
 };
@@ -48,20 +49,22 @@ static void note_thread(struct collector *collector, const struct thread_sample 
 		collector->readers.items[sample->slot].sample = *sample;
 }
 
-static void iterate(struct collector *collector, const struct bpf_link *iterator)
+/* Returns whether it got to the end. */
+static bool iterate(struct collector *collector, const struct bpf_link *iterator)
 {
 	int fd = iterator ? bpf_iter_create(bpf_link__fd(iterator)) : -1;
 	struct thread_sample samples[512];
 	ssize_t size;
 
 	if (fd < 0)
-		return;
+		return false;
 	/* EAGAIN: a million objects went by without output. */
 	while ((size = read(fd, samples, sizeof(samples))) > 0 ||
 	       (size && (errno == EAGAIN || errno == EINTR)))
 		for (ssize_t i = 0; i < size / (ssize_t)sizeof(*samples); i++)
 			note_thread(collector, &samples[i]);
 	close(fd);
+	return !size;
 }
 
 static void take_roll(struct collector *collector)
@@ -137,10 +140,16 @@ static void read_losses(struct collector *collector, struct snapshot *snapshot)
 	free(counts);
 }
 
-/* When the span of the snapshot that is being filled began. */
-static uint64_t span_start(const struct collector *collector, const struct snapshot *snapshot)
+/*
+ * A process that started since then has all its CPU time charged to the snapshot, so that a VMM's
+ * start-up counts even if its first vCPU runs only in the next interval.
+ */
+static uint64_t cpu_horizon(const struct collector *collector, const struct snapshot *snapshot)
 {
-	return collector->last_reading - snapshot->duration_ns - collector->first.duration_ns;
+	uint64_t span_start = collector->last_reading - snapshot->duration_ns;
+
+	return span_start > collector->started + START_UP_NS ? span_start - START_UP_NS
+							     : collector->started;
 }
 
 static void read_into(struct collector *collector, struct snapshot *snapshot)
@@ -150,13 +159,14 @@ static void read_into(struct collector *collector, struct snapshot *snapshot)
 	snapshot->host = collector->host;
 	snapshot->timed = collector->programs.timed;
 	take_roll(collector);
-	iterate(collector, collector->programs.sample);
+	if (!iterate(collector, collector->programs.sample))
+		roster_note_no_threads(&collector->roster);
 	collector->last_reading = clock_ns(CLOCK_MONOTONIC);
 	snapshot->duration_ns = collector->last_reading - start;
 	snapshot->start_ns = clock_ns(CLOCK_REALTIME) - snapshot->duration_ns;
 	read_slots(collector, snapshot);
 	read_losses(collector, snapshot);
-	roster_finish(&collector->roster, snapshot, start);
+	roster_finish(&collector->roster, snapshot, cpu_horizon(collector, snapshot));
 }
 
 void collector_read(struct collector *collector, struct snapshot *snapshot)
@@ -180,7 +190,7 @@ uint64_t collector_tend(struct collector *collector, struct snapshot *snapshot)
 	pool_reserve(&collector->pool, 0);
 
 	bool pressed = is_crowded(collector) ||
-		       roster_needs_baseline(&collector->roster, span_start(collector, snapshot));
+		       roster_needs_baseline(&collector->roster, cpu_horizon(collector, snapshot));
 	uint64_t due = collector->last_reading + (pressed ? MIN_CHORE_GAP_NS : MAX_READING_GAP_NS);
 
 	if (clock_ns(CLOCK_MONOTONIC) < due)
@@ -199,7 +209,6 @@ static bool begin_watching(struct collector *collector)
 	struct kvmlens_bpf *bpf = collector->programs.bpf;
 
 	collector->roster.processes_fd = bpf_map__fd(bpf->maps.processes);
-	collector->roster.has_sampler = collector->programs.sample;
 	collector->events =
 		ring_buffer__new(bpf_map__fd(bpf->maps.events), on_event, collector, NULL);
 	pool_init(&collector->pool, &collector->programs, collector->options.max_vcpus);
@@ -211,7 +220,7 @@ static bool begin_watching(struct collector *collector)
 	pool_reserve(&collector->pool, bpf->bss->vcpus_found);
 	if (!collector->pool.size)
 		return false;
-	collector->last_reading = clock_ns(CLOCK_MONOTONIC);
+	collector->started = collector->last_reading = clock_ns(CLOCK_MONOTONIC);
 	bpf->bss->watching = true;
 	if (bpf->bss->vcpus_found)
 		iterate(collector, collector->programs.discover);

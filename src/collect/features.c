@@ -8,7 +8,7 @@
 static const struct btf_type *find_in(const struct btf *btf, const char *name, unsigned kind,
 				      int first_id)
 {
-	for (int id = btf ? (int)btf__type_cnt(btf) - 1 : 0; id >= first_id && id > 0; id--) {
+	for (int id = first_id, end = btf ? (int)btf__type_cnt(btf) : 0; id < end; id++) {
 		const struct btf_type *type = btf__type_by_id(btf, id);
 
 		if (btf_kind(type) == kind &&
@@ -77,6 +77,17 @@ bool kernel_has_function(const struct kernel_types *types, const char *name)
 	const struct btf *owner;
 
 	return find(types, name, BTF_KIND_FUNC, &owner);
+}
+
+bool kernel_has_member(const struct kernel_types *types, const char *structure, const char *name)
+{
+	const struct btf *owner;
+	const struct btf_type *type = find(types, structure, BTF_KIND_STRUCT, &owner);
+
+	for (int i = 0; type && i < btf_vlen(type); i++)
+		if (!strcmp(btf__name_by_offset(owner, btf_members(type)[i].name_off), name))
+			return true;
+	return false;
 }
 
 int kernel_tracepoint_arity(const struct kernel_types *types, const char *name)

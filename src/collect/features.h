@@ -15,6 +15,7 @@ bool kernel_types_load(struct kernel_types *types, enum isa isa, struct checkup 
 void kernel_types_free(struct kernel_types *types);
 
 bool kernel_has_function(const struct kernel_types *types, const char *name);
+bool kernel_has_member(const struct kernel_types *types, const char *structure, const char *name);
 
 /* The number of arguments, or -1 if there is no such tracepoint. */
 int kernel_tracepoint_arity(const struct kernel_types *types, const char *name);

@@ -41,6 +41,8 @@ static const struct hook {
 	  "sees it get one again" },
 	{ "hook kvm_arch_vcpu_destroy", "kvmlens_vcpu_end", FUNCTION, FOR_TIMES,
 	  "kvm_arch_vcpu_destroy", "stops a dead vCPU's clock" },
+	{ "hook sched_migrate_task", "kvmlens_migrate", TRACEPOINT, FOR_TIMES, "sched_migrate_task",
+	  "sees when the scheduler will take a sleep for a wait" },
 	{ "discovery", "kvmlens_discover", ITERATOR, OPTIONAL, "bpf_iter_task_file",
 	  "finds vCPUs that were idle, paused or stuck before we started" },
 	{ "host CPU", "kvmlens_sample", ITERATOR, OPTIONAL, "bpf_iter_task",
@@ -91,6 +93,13 @@ static bool write_recipe(struct recipe *recipe, struct checkup *checkup)
 		checkup_note(checkup, hook->name, CHECK_SKIP, NULL, "not tried; %s", hook->purpose);
 		if (!usable || (hook->need == FOR_TIMES && !wants_times))
 			continue;
+
+		if (!strcmp(hook->program, "kvmlens_migrate") &&
+		    !kernel_has_member(&types, "sched_entity", "sched_delayed")) {
+			checkup_note(checkup, hook->name, CHECK_OK, NULL,
+				     "not needed with this scheduler");
+			continue;
+		}
 
 		const char *obstacle = obstacle_to(hook, &types);
 

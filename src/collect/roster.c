@@ -84,10 +84,10 @@ void roster_welcome(struct roster *roster, const struct process_event *event)
 		name_process(roster, process, event);
 }
 
-bool roster_needs_baseline(const struct roster *roster, uint64_t snapshot_start)
+bool roster_needs_baseline(const struct roster *roster, uint64_t horizon)
 {
 	vec_each(process, roster->processes)
-		if (!process->has_baseline && process->start < snapshot_start)
+		if (!process->was_read && process->start < horizon)
 			return true;
 	return false;
 }
@@ -143,8 +143,7 @@ void roster_look_up(struct roster *roster)
 
 		if (!process->named)
 			name_process(roster, process, NULL);
-		process->cpu_known = read_record(roster, process, &record) && process->visible &&
-				     roster->has_sampler;
+		process->cpu_known = read_record(roster, process, &record) && process->visible;
 		process->cpu_ns = record.exited_cpu_ns;
 		process->ended = record.ended;
 		vec_each(vm, process->vms)
@@ -162,16 +161,36 @@ void roster_note_thread(struct roster *roster, const struct thread_sample *sampl
 		process->cpu_ns += sample->cpu_ns;
 }
 
-static uint64_t take_other_cpu(struct process *process, uint64_t snapshot_start)
+void roster_note_no_threads(struct roster *roster)
+{
+	vec_each(process, roster->processes)
+		process->cpu_known = false;
+}
+
+static uint64_t take_other_cpu(struct process *process, uint64_t horizon)
 {
 	uint64_t total = process->cpu_ns - MIN(process->vcpu_cpu_ns, process->cpu_ns);
-	uint64_t news = ledger_advance(&process->reported_other_ns, total);
-	bool predates = !process->has_baseline && process->start < snapshot_start;
+	bool predates = !process->has_baseline && process->start < horizon;
 
-	process->has_baseline = true;
+	process->was_read = true;
+	process->has_baseline = process->cpu_known;
 	if (!process->cpu_known || (predates && process->ended))
 		return UNKNOWN;
+
+	uint64_t news = ledger_advance(&process->reported_other_ns, total);
+
 	return predates ? 0 : news;
+}
+
+/* VMs that share a process share its other threads too. The oldest is charged for them. */
+static const struct roster_vm *oldest_vm(const struct process *process)
+{
+	const struct roster_vm *oldest = process->vms.items;
+
+	vec_each(vm, process->vms)
+		if (vm->serial < oldest->serial)
+			oldest = vm;
+	return oldest;
 }
 
 static bool vm_lives(const struct roster_vm *vm, const void *unused)
@@ -193,23 +212,23 @@ static bool process_stays(struct process *process, const struct roster *roster)
 	return false;
 }
 
-void roster_finish(struct roster *roster, struct snapshot *snapshot, uint64_t snapshot_start)
+void roster_finish(struct roster *roster, struct snapshot *snapshot, uint64_t horizon)
 {
 	vec_each(process, roster->processes) {
 		/* With no slot seen yet, its vCPUs' time cannot be told from the rest. */
-		if (!process->vms_made && process->start >= snapshot_start)
+		if (!process->vms_made && process->start >= horizon)
 			continue;
 
-		uint64_t other_ns = take_other_cpu(process, snapshot_start);
+		uint64_t other_ns = take_other_cpu(process, horizon);
+		const struct roster_vm *charged = oldest_vm(process);
 
 		vec_each(known, process->vms) {
 			struct vm *vm = vec_get(snapshot->vms, known->serial);
 
 			vm->identity = known->identity;
 			vm->ended = !known->live_slots;
-			/* VMs that share a process share its threads too; the first is charged. */
-			vm->other_cpu_ns = add_known(vm->other_cpu_ns, other_ns);
-			other_ns = UNKNOWN;
+			vm->other_cpu_ns =
+				add_known(vm->other_cpu_ns, known == charged ? other_ns : UNKNOWN);
 		}
 	}
 	vec_filter(roster->processes, process_stays, roster);

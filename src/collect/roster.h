@@ -16,7 +16,7 @@ struct process {
 	uint32_t tgid;
 	uint64_t start;
 	struct vm_identity identity;
-	bool named, visible, ended, cpu_known, has_baseline;
+	bool named, visible, ended, cpu_known, was_read, has_baseline;
 	uint32_t vms_made;
 	/* Running totals. What its vCPUs did not use of its CPU time, its other threads did. */
 	uint64_t cpu_ns, vcpu_cpu_ns, reported_other_ns;
@@ -26,21 +26,21 @@ struct process {
 struct roster {
 	int processes_fd;
 	uint64_t last_serial;
-	bool has_sampler;
 	VEC(struct process) processes;
 };
 
 void roster_welcome(struct roster *roster, const struct process_event *event);
 
-/* Whether a process older than the snapshot has CPU time that the snapshot must not be charged. */
-bool roster_needs_baseline(const struct roster *roster, uint64_t snapshot_start);
+/* Of a process that started before the horizon, CPU time counts only from its first reading. */
+bool roster_needs_baseline(const struct roster *roster, uint64_t horizon);
 
 /* The steps of a reading, in order. */
 void roster_begin(struct roster *roster);
 void roster_note_slot(struct roster *roster, const struct slot_head *head, bool gone);
 void roster_look_up(struct roster *roster);
 void roster_note_thread(struct roster *roster, const struct thread_sample *sample);
-void roster_finish(struct roster *roster, struct snapshot *snapshot, uint64_t snapshot_start);
+void roster_note_no_threads(struct roster *roster);
+void roster_finish(struct roster *roster, struct snapshot *snapshot, uint64_t horizon);
 
 /* For a slot that was noted in this reading. */
 struct process *roster_process(const struct roster *roster, const struct slot_head *head);

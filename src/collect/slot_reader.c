@@ -82,6 +82,7 @@ uint64_t slot_read(struct slot_reader *reader, struct slot *slot, uint64_t now,
 		if (i == OTHER_ROW)
 			snapshot->lost[LOST_REASON_LIMIT] += news.exits;
 	}
+	snapshot->unknown_waits += ledger_advance(&reader->unknown_waits, head->unknown_waits);
 	snapshot->hook_ns += ledger_advance(&reader->hook_ns, head->hook_ns);
 	snapshot->hook_samples += ledger_advance(&reader->hook_samples, head->hook_samples);
 	return ledger_advance(&reader->cpu_ns, head->cpu_ns);

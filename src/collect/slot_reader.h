@@ -7,7 +7,7 @@
 struct slot_reader {
 	enum vcpu_state seen; /* when this reading began */
 	struct thread_sample sample;
-	uint64_t guest_ns, cpu_ns, hook_ns, hook_samples;
+	uint64_t guest_ns, cpu_ns, hook_ns, hook_samples, unknown_waits;
 	VEC(struct row_ledger) rows;
 };
 

@@ -6,10 +6,6 @@
 #include "host/files.h"
 #include "model/reasons.h"
 
-/* The kernel gives its first namespaces fixed inodes. */
-#define FIRST_USER_NAMESPACE 0xeffffffd
-#define FIRST_PID_NAMESPACE 0xeffffffc
-
 static void check_vendor_module(enum isa isa, struct checkup *checkup)
 {
 	static const char name[] = "vendor module";
@@ -83,17 +79,32 @@ static void check_lockdown(struct checkup *checkup)
 	free(modes);
 }
 
-static void check_pid_namespace(struct checkup *checkup)
+static void check_pid_namespace(const struct host_facts *facts, struct checkup *checkup)
 {
 	static const char name[] = "pid namespace";
 
-	if (own_namespace("pid") == FIRST_PID_NAMESPACE)
+	if (!facts->in_pid_namespace)
 		checkup_note(checkup, name, CHECK_OK, NULL, "the host's");
 	else
 		checkup_note(checkup, name, CHECK_WARN,
 			     "Share the host's pid namespace: --pid=host, or hostPID: true.",
-			     "VMs outside this pid namespace have unknown CPU, and show only once "
-			     "they exit");
+			     "VMs outside this pid namespace have unknown CPU, and show only from "
+			     "their next KVM exit");
+}
+
+static void check_clock(struct checkup *checkup)
+{
+	char *offsets = read_file("/proc/self/timens_offsets", 256, NULL);
+	size_t word = strlen("monotonic");
+
+	if (offsets && strlen(offsets) > word &&
+	    offsets[word + strspn(offsets + word, " 0")] != '\n')
+		checkup_note(checkup, "clock", CHECK_FAIL,
+			     "Run kvmlens in the host's time namespace.",
+			     "a time namespace shifts our clock against the kernel's");
+	else
+		checkup_note(checkup, "clock", CHECK_OK, NULL, "the same as the kernel's");
+	free(offsets);
 }
 
 void host_check(const struct host_facts *facts, struct checkup *checkup)
@@ -101,5 +112,6 @@ void host_check(const struct host_facts *facts, struct checkup *checkup)
 	check_vendor_module(facts->isa, checkup);
 	check_privileges(checkup);
 	check_lockdown(checkup);
-	check_pid_namespace(checkup);
+	check_pid_namespace(facts, checkup);
+	check_clock(checkup);
 }

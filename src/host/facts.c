@@ -33,6 +33,7 @@ void host_read_facts(struct host_facts *facts)
 	uname(&system);
 	snprintf(facts->name, sizeof(facts->name), "%s", system.nodename);
 	snprintf(facts->kernel, sizeof(facts->kernel), "%s", system.release);
+	facts->in_pid_namespace = own_namespace("pid") != FIRST_PID_NAMESPACE;
 	read_cpu(facts);
 }
 

@@ -10,5 +10,9 @@ char *read_file(const char *path, size_t limit, size_t *length);
 
 bool file_exists(const char *path);
 
+/* The kernel gives its first namespaces fixed inodes. */
+#define FIRST_USER_NAMESPACE 0xeffffffd
+#define FIRST_PID_NAMESPACE 0xeffffffc
+
 /* The inode of one of our namespaces, such as "pid", or 0. */
 uint64_t own_namespace(const char *kind);

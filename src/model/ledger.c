@@ -17,7 +17,7 @@ struct open_time open_time_of(const struct slot_head *head, const struct thread_
 	}
 	open.ns[part_of_state(head->state)] += elapsed;
 	if (sample && sample->since == head->since) {
-		uint64_t waited = MIN(sample->waited_ns, elapsed);
+		uint64_t waited = head->wait_is_unknown ? 0 : MIN(sample->waited_ns, elapsed);
 
 		open.ns[part_of_state(head->state)] -= waited;
 		open.ns[PART_RUNQUEUE] += waited;

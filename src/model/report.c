@@ -49,6 +49,12 @@ static void set_vm(const struct builder *builder, struct group *group, const str
 	group->name_is_shared = name_is_shared(builder, vm);
 }
 
+/* A later VM of a process has no other threads of its own: an earlier one is charged for them. */
+static uint64_t own_other_cpu_ns(const struct vm *vm)
+{
+	return vm->identity.ordinal && vm->other_cpu_ns == UNKNOWN ? 0 : vm->other_cpu_ns;
+}
+
 static struct scope *scope_of(struct builder *builder, const struct vm *vm, const struct vcpu *vcpu)
 {
 	unsigned by = builder->report->by;
@@ -63,7 +69,7 @@ static struct scope *scope_of(struct builder *builder, const struct vm *vm, cons
 			scope->whole.place.vcpu = vcpu->id;
 		/* The VM's other threads belong to no vCPU. */
 		else if (by & BY_VM && builder->within.vcpu == ANY && !builder->filter->vcpus.count)
-			scope->whole.cpu_ns = vm->other_cpu_ns;
+			scope->whole.cpu_ns = own_other_cpu_ns(vm);
 	}
 	return scope;
 }

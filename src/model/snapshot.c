@@ -1,5 +1,7 @@
 #include "model/snapshot.h"
 
+#define REMAINDER_SERIAL 0
+
 const struct loss_text loss_texts[LOSSES] = {
 	[LOST_VCPU_LIMIT] = { "vcpu_limit", "exits of vCPUs that had no slot; see --max-vcpus" },
 	[LOST_VM_LIMIT] = { "vm_limit", "exits of VMs past the limit; raise --max-vms" },
@@ -35,6 +37,7 @@ void snapshot_add(struct snapshot *sum, const struct snapshot *next)
 	sum->host = next->host;
 	sum->timed = next->timed;
 	sum->duration_ns += next->duration_ns;
+	sum->unknown_waits += next->unknown_waits;
 	sum->hook_ns += next->hook_ns;
 	sum->hook_samples += next->hook_samples;
 	for (int why = 0; why < LOSSES; why++)
@@ -50,12 +53,18 @@ static void free_vm(struct vm *vm)
 	vec_free(vm->vcpus);
 }
 
-static bool survives(struct vm *vm, size_t *excess)
+struct pruning {
+	size_t excess;
+	struct vm *remainder;
+};
+
+static bool survives(struct vm *vm, struct pruning *pruning)
 {
-	if (!vm->ended || !*excess)
+	if (!vm->ended || vm == pruning->remainder || !pruning->excess)
 		return true;
+	add_vm(pruning->remainder, vm);
 	free_vm(vm);
-	--*excess;
+	pruning->excess--;
 	return false;
 }
 
@@ -64,11 +73,15 @@ void snapshot_prune(struct snapshot *snapshot, size_t keep)
 	size_t ended = 0;
 
 	vec_each(vm, snapshot->vms)
-		ended += vm->ended;
+		ended += vm->ended && vm->serial != REMAINDER_SERIAL;
+	if (ended <= keep)
+		return;
 
-	size_t excess = ended > keep ? ended - keep : 0;
+	/* It comes first, so filtering never moves it. */
+	struct pruning pruning = { ended - keep, vec_get(snapshot->vms, REMAINDER_SERIAL) };
 
-	vec_filter(snapshot->vms, survives, &excess);
+	vec_filter(snapshot->vms, survives, &pruning);
+	pruning.remainder->identity = (struct vm_identity){ .name = "(earlier VMs)" };
 }
 
 void snapshot_clear(struct snapshot *snapshot)

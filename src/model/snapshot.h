@@ -50,6 +50,7 @@ struct host_facts {
 	char name[65], kernel[65], cpu_model[65];
 	enum isa isa;
 	unsigned cpus;
+	bool in_pid_namespace;
 };
 
 struct snapshot {
@@ -58,6 +59,7 @@ struct snapshot {
 	uint64_t duration_ns;
 	bool timed;
 	uint64_t lost[LOSSES];
+	uint64_t unknown_waits; /* wake-ups whose wait for a CPU is counted with the sleep */
 	uint64_t hook_ns, hook_samples; /* of the exit hook's own running time */
 	VEC(struct vm) vms;
 };
@@ -69,7 +71,7 @@ extern const struct loss_text {
 /* Extends a snapshot by the one that follows it. */
 void snapshot_add(struct snapshot *sum, const struct snapshot *next);
 
-/* Forgets the oldest of the VMs that have ended, until at most keep of them remain. */
+/* Folds the oldest of the VMs that have ended into one, until at most keep others remain. */
 void snapshot_prune(struct snapshot *snapshot, size_t keep);
 
 /* Leaves it empty, and ready for use. */

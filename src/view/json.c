@@ -148,6 +148,7 @@ void json_print(FILE *out, const struct page *page)
 	put(object, "counts_only", json_boolean(!snapshot->timed));
 	put(object, "host", host_object(&snapshot->host));
 	put(object, "lost", lost_object(snapshot));
+	put(object, "unknown_waits", number(snapshot->timed ? snapshot->unknown_waits : UNKNOWN));
 	put(object, "vms", vms);
 	put(object, "unfinished", unfinished);
 	put(object, "rows", rows);

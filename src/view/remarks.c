@@ -19,6 +19,8 @@ char *remark_unfinished(const struct report *report, const struct stuck_vcpu *st
 
 const char *remark_empty(const struct report *report)
 {
+	if (!report->snapshot->vms.count && report->snapshot->host.in_pid_namespace)
+		return "No VM runs in this pid namespace, and none outside it has made an exit.";
 	if (!report->snapshot->vms.count)
 		return "No VM is running on this host.";
 	if (!report->total.vcpus)
@@ -39,6 +41,10 @@ void remarks_print(FILE *out, const char *prefix, const struct report *report)
 	if (count > MAX_UNFINISHED_LINES)
 		fprintf(out, "%s%zu more exits are unfinished; --format json lists them all.\n",
 			prefix, count - MAX_UNFINISHED_LINES);
+	if (report->snapshot->unknown_waits)
+		fprintf(out,
+			"%sAfter %s wake-ups the wait for a CPU is unknown, and counts as sleep.\n",
+			prefix, say_count(report->snapshot->unknown_waits).text);
 	for (int why = 0; why < LOSSES; why++)
 		if (report->snapshot->lost[why])
 			fprintf(out, "%sLost: %s %s.\n", prefix,

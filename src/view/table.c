@@ -112,11 +112,15 @@ void table_print(FILE *out, const struct page *page)
 	print_groups(out, page, rows, row_columns);
 	if (!rows->groups.count)
 		fprintf(out, "%s\n", remark_empty(rows));
-	if (page->vms->total.cpu_ns == UNKNOWN)
-		fputs("\n? is unknown: the VM shares its process, lies outside our pid namespace, "
-		      "or ended too soon.\n",
-		      out);
-	if (rows->unfinished.count || snapshot_lost(rows->snapshot))
+	vec_each(group, page->vms->groups)
+		if (group->vm->other_cpu_ns == UNKNOWN) {
+			fputs("\n? is unknown: the VM shares its process, lies outside our pid "
+			      "namespace, or ended too soon.\n",
+			      out);
+			break;
+		}
+	if (rows->unfinished.count || snapshot_lost(rows->snapshot) ||
+	    rows->snapshot->unknown_waits)
 		fputc('\n', out);
 	remarks_print(out, "", rows);
 }

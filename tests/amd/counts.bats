@@ -48,6 +48,7 @@ counts_exactly() {
 	observe 'report -- exitgen cpuid -n 100 --stagger 1 --vms 3 --one-process'
 	expect '[rows("cpuid").exits] | sort == [100, 101, 102]'
 	expect 'report.vms | (map(.vm_id) | unique | length) == 3 and (map(.pid) | unique | length) == 1'
+	expect 'report.vms | map(select(.other_cpu_ns)) | length == 1'
 }
 
 @test "VMs that follow each other stay apart, though their memory is reused" {
@@ -69,7 +70,12 @@ counts_exactly() {
 	lab 'vm hlt-vmm --halt 100 --forever --name first'
 	observe 'report --max-vms 1 -- exitgen cpuid -n 500'
 	expect 'report | .vms | map(.vm) == ["first"]'
-	expect 'report.lost.vm_limit | between(500; 600)'
+	expect 'report.lost.vm_limit | between(500; 700)'
+}
+
+@test "quiet vCPUs past the limit do not go unmentioned" {
+	observe 'vm io --hang --forever --vcpus 3; report --max-vcpus 1 -d 0.1'
+	expect 'report | .vms[0].vcpus == 1 and .lost.vcpu_limit == 2'
 }
 
 @test "the slots of dead VMs are used again" {

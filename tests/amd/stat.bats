@@ -53,6 +53,19 @@ MIX='exitgen cpuid,msr,msr-read -n 100 --stagger 10 --vms 2 --vcpus 2'
 	expect 'rows("cpuid").exits == 123'
 }
 
+@test "a signal ends it even if nobody reads its output" {
+	lab 'mkfifo /run/unread
+		background kvmlens stat -i 1 -o /run/unread
+		eventually grep -q -e fifo_open -e wait_for_partner /proc/$!/wchan
+		kill $!
+		eventually test ! -e /proc/$!/exe'
+}
+
+@test "a shifted clock is refused" {
+	run -3 lab 'unshare --time --monotonic 1000 --fork kvmlens stat -d 1'
+	has_line "$output" 'time namespace'
+}
+
 @test "it says so when no VM runs, or none matches" {
 	run -0 lab 'kvmlens stat -d 0.1'
 	has_line "$output" '^No VM is running on this host'

@@ -136,3 +136,11 @@ with_halt_polling() {
 	expect '(truth | .wall_ns - .cpu_ns) as $waited | sum(rows.runqueue_ns) | near($waited; 0.1)'
 	parts_add_up
 }
+
+@test "a guest that QEMU holds after a crash is stopped" {
+	# At the reset vector: load an empty interrupt table, enter protected mode, and trap.
+	observe '{ head -c 65520 /dev/zero; printf "\\056\\017\\001\\036\\0\\0\\017\\040\\300\\100\\017\\042\\300\\314\\0\\0"; } >/run/bios
+		report -- sh -c "timeout 6 qemu-system-x86_64 -accel kvm -nodefaults -nic none -display none \
+		-no-reboot -no-shutdown -bios /run/bios || true"'
+	expect 'rows("system") | .exits == 1 and .stopped_ns > (1000 | ms) and .vmm_ns == 0'
+}

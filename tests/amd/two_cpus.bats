@@ -22,3 +22,10 @@ setup_file() {
 		| $vm.guest_ns + sum($seen | rows | select(.pid == $vm.pid) | parts)
 		| near(sum($seen | truths[] | select(.pid == $vm.pid).wall_ns); 0.1)'
 }
+
+@test "a halt is not a wait for a CPU, though the thread is moved as it falls asleep" {
+	observe 'background sh -c "while :; do :; done"; background sh -c "while :; do :; done"
+		report --by vcpu,reason --reason halt -- exitgen hlt --halt 2 --vcpus 24 --hop -d 12'
+	expect '[rows | select(.timed > 0)] | length == 24'
+	expect 'rows | .max_ns < (1500 | ms)'
+}

@@ -90,14 +90,16 @@ TEST(polling_ranks_a_reason_but_not_a_victim)
 	snapshot_clear(&snapshot);
 }
 
-TEST(pruning_forgets_only_the_oldest_ended_vms)
+TEST(pruning_folds_the_oldest_ended_vms_and_keeps_their_exits)
 {
 	struct snapshot snapshot = { 0 };
 
 	for (uint64_t serial = 1; serial <= 4; serial++)
 		add_exits(&snapshot, serial, 0, 0, 1, PART_KERNEL, 1)->ended = serial != 1;
 	snapshot_prune(&snapshot, 1);
-	assert_int_equal(snapshot.vms.count, 2);
+	snapshot_prune(&snapshot, 1);
+	assert_int_equal(snapshot.vms.count, 3);
+	assert_int_equal(snapshot.vms.items[0].vcpus.items[0].rows.items[0].tally.exits, 2);
 	assert_non_null(vec_find(snapshot.vms, 1));
 	assert_non_null(vec_find(snapshot.vms, 4));
 	snapshot_clear(&snapshot);
@@ -123,4 +125,5 @@ TEST(a_trend_is_zero_where_its_row_was_quiet)
 
 RUN(T(any_grouping_of_added_intervals_sums_to_the_whole),
     T(a_reason_filter_leaves_the_wall_time_whole), T(polling_ranks_a_reason_but_not_a_victim),
-    T(pruning_forgets_only_the_oldest_ended_vms), T(a_trend_is_zero_where_its_row_was_quiet))
+    T(pruning_folds_the_oldest_ended_vms_and_keeps_their_exits),
+    T(a_trend_is_zero_where_its_row_was_quiet))
