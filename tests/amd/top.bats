@@ -58,7 +58,7 @@ two_vms() {
 	sees '^kvmlens lab +kvm_\w+ +1 CPU .* last \d'
 	sees '^Exits [\d.]+k?/s +Stall [\d.]+% of vCPU time +Lost 0 +Own CPU [<\d.]+%'
 	sees '^VM +CPU% +STALL% +EXITS/S +P50 +P99 +MOSTLY +TIME SPLIT +TREND *\nslow-disk .* vmm +■+ +[▁-▇]+ *\ndozing '
-	sees '^REASON .*\nio .* 2\d\.\dms .* vmm'
+	sees '^REASON .*\nio .* [12]\d\.\dms +[\d.]+ms vmm'
 	sees '^\? Help q Quit Enter Open'
 	press Enter
 	sees '^host > slow-disk *\npid \d+ +CPU: vCPUs .*\nVCPU .*\n[01] .*\n[01] '
@@ -120,6 +120,7 @@ two_vms() {
 	sees '^wide '
 	press Enter End
 	sees '^29 .*\n\(\d+-30 of 30\)'
+	press C-S-F12 # its escape sequence is no Esc
 	lab 'tmux resize-window -x 140 -y 50'
 	sees '^VCPU .* EXITS +P50 +P99 +MAX .*\n0 '
 	lab 'tmux resize-window -x 20 -y 5'

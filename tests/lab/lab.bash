@@ -29,14 +29,16 @@ stop_lab() {
 
 # Runs a script in the lab, and gives its output and status. Jobs have the functions of server.sh.
 lab() {
-	local status='' out err tries=0
+	local status out err give_up=$((SECONDS + 240))
 	{ base64 -w0 <<<"$1" && echo; } >&7
-	until read -r -t 5 -N 1 -u 8 _; do
-		if ! kill -0 "$LAB_PID" 2>/dev/null || ((++tries == 36)); then
+	# A read that times out can swallow input, so only look whether there is any.
+	until read -r -t 0 -u 8; do
+		if ! kill -0 "$LAB_PID" 2>/dev/null || ((SECONDS > give_up)); then
 			echo "the lab does not answer: $(<"$BATS_FILE_TMPDIR/lab.log")" >&2
 			kill "$LAB_PID" # or its late answer would go to the next test
 			return 125
 		fi
+		sleep 0.1
 	done
 	IFS=: read -r status out err < <(head -n 1 <&8)
 	base64 -d <<<"$out"

@@ -49,5 +49,5 @@ while read -r job; do
 		set -e
 		eval "$job"
 	) >/run/out 2>/run/err </dev/null
-	echo ">$?:$(busybox base64 -w0 /run/out):$(busybox base64 -w0 /run/err)"
+	echo "$?:$(busybox base64 -w0 /run/out):$(busybox base64 -w0 /run/err)"
 done

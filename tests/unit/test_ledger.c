@@ -76,30 +76,30 @@ TEST(an_open_halt_splits_into_kernel_poll_idle_and_runqueue)
 	assert_int_equal(open_time_of(&head, &sample, 2000).ns[PART_IDLE], 1000);
 }
 
-static struct unfinished after(struct slot_head head, uint64_t seconds, uint64_t waited,
+static struct unfinished after(const struct slot_head *head, uint64_t seconds, uint64_t waited,
 			       enum isa isa, uint64_t tsc)
 {
-	struct thread_sample sample = { .since = head.since, .waited_ns = waited * NS_PER_S };
-	struct open_time open = open_time_of(&head, &sample, head.since + seconds * NS_PER_S);
+	struct thread_sample sample = { .since = head->since, .waited_ns = waited * NS_PER_S };
+	struct open_time open = open_time_of(head, &sample, head->since + seconds * NS_PER_S);
 
-	return unfinished_of(&head, &open, isa, tsc);
+	return unfinished_of(head, &open, isa, tsc);
 }
 
 TEST(only_stall_makes_an_exit_unfinished)
 {
 	struct slot_head halted = { .state = STATE_HALTED, .open_stall_ns = 5 * NS_PER_S };
 
-	assert_int_equal(after((struct slot_head){ .state = STATE_VMM }, 2, 0, ISA_SVM, 0).age_ns,
+	assert_int_equal(after(&(struct slot_head){ .state = STATE_VMM }, 2, 0, ISA_SVM, 0).age_ns,
 			 2 * NS_PER_S);
-	assert_int_equal(after((struct slot_head){ .state = STATE_VMM }, 1, 0, ISA_SVM, 0).age_ns,
+	assert_int_equal(after(&(struct slot_head){ .state = STATE_VMM }, 1, 0, ISA_SVM, 0).age_ns,
 			 0);
 	assert_int_equal(
-		after((struct slot_head){ .state = STATE_STOPPED }, 60, 0, ISA_SVM, 0).age_ns, 0);
+		after(&(struct slot_head){ .state = STATE_STOPPED }, 60, 0, ISA_SVM, 0).age_ns, 0);
 	assert_int_equal(
-		after((struct slot_head){ .state = STATE_GUEST }, 60, 0, ISA_SVM, 0).age_ns, 0);
-	assert_int_equal(after(halted, 60, 0, ISA_SVM, 0).age_ns, 0);
-	assert_int_equal(after(halted, 60, 3, ISA_SVM, 0).age_ns, 3 * NS_PER_S);
-	assert_int_equal(after(halted, 60, 3, ISA_SVM, 0).part, PART_RUNQUEUE);
+		after(&(struct slot_head){ .state = STATE_GUEST }, 60, 0, ISA_SVM, 0).age_ns, 0);
+	assert_int_equal(after(&halted, 60, 0, ISA_SVM, 0).age_ns, 0);
+	assert_int_equal(after(&halted, 60, 3, ISA_SVM, 0).age_ns, 3 * NS_PER_S);
+	assert_int_equal(after(&halted, 60, 3, ISA_SVM, 0).part, PART_RUNQUEUE);
 }
 
 TEST(an_exit_from_before_the_start_is_dated_by_the_guests_clock)
@@ -112,11 +112,11 @@ TEST(an_exit_from_before_the_start_is_dated_by_the_guests_clock)
 		.date = { .tsc = 80 * NS_PER_S, .ratio = 1ULL << 47, .khz = 1000000 }
 	};
 
-	assert_int_equal(after(head, 0, 0, ISA_VMX, 200 * NS_PER_S).age_ns, 20 * NS_PER_S);
+	assert_int_equal(after(&head, 0, 0, ISA_VMX, 200 * NS_PER_S).age_ns, 20 * NS_PER_S);
 	head.date.ratio = 1ULL << 31;
-	assert_int_equal(after(head, 0, 0, ISA_SVM, 200 * NS_PER_S).age_ns, 20 * NS_PER_S);
+	assert_int_equal(after(&head, 0, 0, ISA_SVM, 200 * NS_PER_S).age_ns, 20 * NS_PER_S);
 	head.process_start = 90 * NS_PER_S;
-	assert_int_equal(after(head, 2, 0, ISA_SVM, 204 * NS_PER_S).age_ns, 2 * NS_PER_S);
+	assert_int_equal(after(&head, 2, 0, ISA_SVM, 204 * NS_PER_S).age_ns, 2 * NS_PER_S);
 }
 
 RUN(T(time_adds_up_though_its_split_is_revised), T(buckets_may_wrap),

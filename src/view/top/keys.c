@@ -6,7 +6,6 @@
 #include "view/text.h"
 #include "view/top/screen.h"
 
-#define ESCAPE 27
 #define DELETE 127
 #define CONTROL(letter) ((letter)&0x1f)
 #define FAR 1000000
@@ -146,7 +145,7 @@ void screen_take_input(struct screen *screen)
 {
 	struct top *top = screen->top;
 
-	for (int key; (key = getch()) != ERR;) {
+	for (int key; (key = terminal_key()) != ERR;) {
 		if (key == KEY_MOUSE)
 			use_mouse(screen);
 		else if (top->shows_help)

@@ -106,6 +106,9 @@ bool terminal_open(void)
 	curs_set(0);
 	keypad(stdscr, true);
 	nodelay(stdscr, true);
+	/* Multiplexers send these whatever TERM says. */
+	define_key("\033[1~", KEY_HOME);
+	define_key("\033[4~", KEY_END);
 	set_escdelay(25);
 	mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
 	mouseinterval(0);
@@ -124,6 +127,25 @@ void terminal_close(void)
 	must_restore = false;
 	delscreen(screen);
 	screen = NULL;
+}
+
+int terminal_key(void)
+{
+	int key;
+
+	while ((key = getch()) == ESCAPE) {
+		int next = getch();
+
+		if (next != '[') {
+			if (next != ERR)
+				ungetch(next);
+			break;
+		}
+		/* A sequence that terminfo does not know must not act as Esc and a few letters. */
+		while ((next = getch()) >= ' ' && next < '@')
+			continue;
+	}
+	return key;
 }
 
 bool terminal_has_unicode(void)

@@ -24,6 +24,11 @@ enum look {
 bool terminal_open(void);
 void terminal_close(void);
 
+#define ESCAPE 27
+
+/* The next key that is waiting, or ERR. */
+int terminal_key(void);
+
 bool terminal_has_unicode(void);
 bool terminal_has_colour(void);
 
