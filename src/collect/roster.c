@@ -96,7 +96,7 @@ void roster_begin(struct roster *roster)
 {
 	vec_each(process, roster->processes)
 		vec_each(vm, process->vms)
-			vm->live_slots = 0;
+			vm->slots = vm->live_slots = 0;
 }
 
 void roster_note_slot(struct roster *roster, const struct slot_head *head, bool gone)
@@ -107,6 +107,7 @@ void roster_note_slot(struct roster *roster, const struct slot_head *head, bool 
 	if (!vm->born || head->born < vm->born)
 		vm->born = head->born;
 	vm->died = MAX(vm->died, head->died);
+	vm->slots++;
 	vm->live_slots += !gone;
 }
 
@@ -185,26 +186,33 @@ static uint64_t take_other_cpu(struct process *process, uint64_t horizon)
 /* VMs that share a process share its other threads too. The oldest is charged for them. */
 static const struct roster_vm *oldest_vm(const struct process *process)
 {
-	const struct roster_vm *oldest = process->vms.items;
+	const struct roster_vm *oldest = NULL;
 
 	vec_each(vm, process->vms)
-		if (vm->serial < oldest->serial)
+		if (vm->slots && (!oldest || vm->serial < oldest->serial))
 			oldest = vm;
 	return oldest;
 }
 
-static bool vm_lives(const struct roster_vm *vm, const void *unused)
+/* A VM whose vCPU threads are all gone can get new ones, so the last such VM is remembered. */
+static bool vm_stays(const struct roster_vm *vm, uint64_t last_death)
 {
-	(void)unused;
-	return vm->live_slots;
+	return vm->live_slots || vm->died == last_death;
 }
 
 static bool process_stays(struct process *process, const struct roster *roster)
 {
 	struct process_record record;
+	uint64_t last_death = 0;
+	bool has_slots = false;
 
-	vec_filter(process->vms, vm_lives, NULL);
-	if (!process->ended || process->vms.count)
+	vec_each(vm, process->vms) {
+		has_slots |= vm->live_slots > 0;
+		if (!vm->live_slots)
+			last_death = MAX(last_death, vm->died);
+	}
+	vec_filter(process->vms, vm_stays, last_death);
+	if (!process->ended || has_slots)
 		return true;
 	if (read_record(roster, process, &record))
 		bpf_map_delete_elem(roster->processes_fd, &process->tgid);
@@ -223,6 +231,9 @@ void roster_finish(struct roster *roster, struct snapshot *snapshot, uint64_t ho
 		const struct roster_vm *charged = oldest_vm(process);
 
 		vec_each(known, process->vms) {
+			if (!known->slots)
+				continue;
+
 			struct vm *vm = vec_get(snapshot->vms, known->serial);
 
 			vm->identity = known->identity;

@@ -8,7 +8,7 @@ struct roster_vm {
 	uint64_t serial;
 	struct vm_identity identity;
 	uint64_t born, died;
-	unsigned live_slots; /* in this reading */
+	unsigned slots, live_slots; /* in this reading */
 };
 
 struct process {

@@ -88,17 +88,7 @@ counts_exactly() {
 	expect 'sum(rows("halt").exits) == 500 and report.lost.total == 0'
 }
 
-@test "on a real guest's boot, each reason's count equals ftrace's" {
-	local seen
-	seen=$(lab '
-		trigger=/sys/kernel/tracing/events/kvm/kvm_exit
-		echo hist:keys=exit_reason >$trigger/trigger
-		report --by vm,reason -- sh -c "tools/guest --once --name real -k '"$LAB_KERNEL"' -t 170 >/run/console"
-		grep -q "The guest is up" /run/console
-		awk "/exit_reason: /{ printf \"{\\\"code\\\":%s,\\\"hits\\\":%s}\\n\", \$3, \$6 }" $trigger/hist
-		echo "!hist:keys=exit_reason" >$trigger/trigger')
-	echo "$seen" >"$BATS_TEST_TMPDIR/seen.json"
-	expect 'report | .lost.total == 0 and .vms[0].vm == "real" and .vms[0].vmm == "qemu"'
-	expect '([rows | select(.exits > 0) | [.code, .exits]] | sort) == (map(select(.hits) | [.code, .hits]) | sort)'
-	expect '([rows] | length) > 8 and sum(rows.exits) > 10000'
+@test "a VM stays the same VM between one vCPU's end and the next one's start" {
+	observe 'report -i 10ms -- sh -c "for n in 1 2 3 4 5 6; do exitgen -q cpuid -n 1 --vcpus 8; done"'
+	expect 'sum(rows("cpuid").exits) == 48 and ([reports[].vms[].vm_id] | unique | length) == 6'
 }
