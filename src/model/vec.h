@@ -35,7 +35,7 @@
 #define vec_filter(vec, keep, context)                                                             \
 	do {                                                                                       \
 		size_t kept = 0;                                                                   \
-		for (size_t at = 0; at < (vec).count; at++)                                        \
+		for (size_t at = 0; (vec).items && at < (vec).count; at++)                         \
 			if (keep(&(vec).items[at], context) && kept++ != at)                       \
 				(vec).items[kept - 1] = (vec).items[at];                           \
 		(vec).count = kept;                                                                \
