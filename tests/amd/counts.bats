@@ -21,7 +21,7 @@ counts_exactly() {
 @test "10,000 CR0.WP toggles" { counts_exactly cr0-wp cr; }
 @test "10,000 CR4 writes" { counts_exactly cr4 cr; }
 @test "10,000 hypercalls" { counts_exactly hypercall hypercall; }
-@test "10,000 halts" { counts_exactly 'hlt --halt 400us' halt; }
+@test "10,000 halts" { counts_exactly 'hlt --halt 1500us' halt; }
 
 @test "reads count like writes" {
 	observe 'report -- exitgen io-read,io-kernel-read,msr-read,mmio-read -n 1000'

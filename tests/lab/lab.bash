@@ -16,30 +16,53 @@ start_lab() {
 	mkfifo "$BATS_FILE_TMPDIR"/{jobs,replies}
 	# Open both ways, so that neither pipe ends between tests.
 	exec 7<>"$BATS_FILE_TMPDIR/jobs" 8<>"$BATS_FILE_TMPDIR/replies"
-	"$PROJECT/tools/lab" --vendor "$LAB_VENDOR" --kernel "$LAB_KERNEL" --timeout 900 "$@" \
-		sh -c "$(<"$PROJECT/tests/lab/server.sh")" <&7 >&8 2>"$BATS_FILE_TMPDIR/lab.log" 3>&- &
-	export LAB_PID=$!
+	export LAB_OPTIONS="$*"
+	boot_lab
 	lab true
 }
 
-stop_lab() {
-	kill "$LAB_PID"
-	wait "$LAB_PID" || true
+boot_lab() {
+	# shellcheck disable=SC2086 # one word per option
+	"$PROJECT/tools/lab" --vendor "$LAB_VENDOR" --kernel "$LAB_KERNEL" --timeout 900 $LAB_OPTIONS \
+		sh -c "$(<"$PROJECT/tests/lab/server.sh")" <&7 >&8 2>"$BATS_FILE_TMPDIR/lab.log" 3>&- 4>&- &
+	echo $! >"$BATS_FILE_TMPDIR/pid"
 }
 
-# Runs a script in the lab, and gives its output and status. Jobs have the functions of server.sh.
-lab() {
-	local status out err give_up=$((SECONDS + 240))
+lab_is_up() {
+	[[ -e /proc/$(<"$BATS_FILE_TMPDIR/pid")/exe ]]
+}
+
+stop_lab() {
+	if lab_is_up; then kill "$(<"$BATS_FILE_TMPDIR/pid")"; fi
+	while lab_is_up; do sleep 0.1; done
+}
+
+# Succeeds once the answer to the job is waiting.
+submit() {
+	local give_up=$((SECONDS + 150))
 	{ base64 -w0 <<<"$1" && echo; } >&7
 	# A read that times out can swallow input, so only look whether there is any.
 	until read -r -t 0 -u 8; do
-		if ! kill -0 "$LAB_PID" 2>/dev/null || ((SECONDS > give_up)); then
-			echo "the lab does not answer: $(<"$BATS_FILE_TMPDIR/lab.log")" >&2
-			kill "$LAB_PID" # or its late answer would go to the next test
-			return 125
-		fi
+		if ! lab_is_up || ((SECONDS > give_up)); then return 1; fi
 		sleep 0.1
 	done
+}
+
+# Runs a script in the lab, and gives its output and status. Jobs have the functions of server.sh.
+# The lab has been seen to hang; a job that gets no answer at all is tried once more in a new one.
+lab() {
+	local status out err
+	if ! submit "$1"; then
+		echo "# the lab did not answer, and is started anew" >&3
+		stop_lab
+		while read -r -t 0.2 -u 7 _; do :; done
+		boot_lab
+		if ! submit "$1"; then
+			echo "the lab does not answer: $(<"$BATS_FILE_TMPDIR/lab.log")" >&2
+			stop_lab # or its late answer would go to the next test
+			return 125
+		fi
+	fi
 	IFS=: read -r status out err < <(head -n 1 <&8)
 	base64 -d <<<"$out"
 	base64 -d <<<"$err" >&2
