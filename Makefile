@@ -3,17 +3,17 @@ CLANG ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
 CFLAGS ?= -O2 -g
 
-LIBRARIES := libbpf jansson ncursesw expat libcap
+LIBRARIES := libbpf libelf jansson ncursesw expat libcap
 WARNINGS := -Wall -Wextra -Werror
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Iinclude -Isrc -isystem $(BUILD) \
 	$(shell pkg-config --cflags $(LIBRARIES))
-LINK_LIBRARIES = $(shell pkg-config --libs $(LIBRARIES))
+LINK_LIBRARIES = $(shell pkg-config --libs $(LIBRARIES)) -lZydis
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -Wno-unused-parameter -D__TARGET_ARCH_x86 \
 	-Iinclude -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
 	$(shell pkg-config --cflags libbpf)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
-CORE := $(call objects,$(wildcard src/model/*.c src/host/*.c src/view/*.c src/view/*/*.c))
+CORE := $(call objects,$(wildcard src/model/*.c src/host/*.[cS] src/view/*.c src/view/*/*.c))
 LIVE := $(call objects,$(wildcard src/collect/*.c src/cli/*.c))
 EXITGEN := $(call objects,$(wildcard tools/exitgen/*.[cS]))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))

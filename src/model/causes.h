@@ -1,0 +1,17 @@
+/* What each cause is called. */
+#pragma once
+
+#include <stdint.h>
+
+#include "causes.h"
+
+/* NULL, or an empty string, is something that the cause does not have or that has no name. */
+struct cause_text {
+	const char *kind;   /* "port" */
+	const char *access; /* "read" or "write" */
+	char cause[24];     /* "0x70", "cr0", "ram", "other" */
+	char name[96];      /* "RTC index", "CR0.WP" */
+	char detail[96];    /* "WP", "failed", "ignored" */
+};
+
+struct cause_text cause_text_of(uint64_t traits, uint64_t operand);

@@ -1,0 +1,37 @@
+/* How the running kernel's code takes each exit to its handler. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "model/vec.h"
+
+#define FUNCTION_NAME_SIZE 64
+
+enum answer {
+	ANSWER_UNKNOWN,
+	ANSWER_NO,
+	ANSWER_YES,
+};
+
+/* What the branch through the handler table has been patched to. */
+enum branch_kind {
+	BRANCH_UNKNOWN, /* not found, or another tool's probe covers it */
+	BRANCH_PLAIN,   /* an indirect call or jump in line, with or without an LFENCE */
+	BRANCH_RETPOLINE,
+	BRANCH_JUMP_THUNK, /* a thunk that only jumps, as against Indirect Target Selection */
+};
+
+struct route {
+	uint64_t code;
+	unsigned rung; /* its place in the ladder of direct calls, from 1; 0 for the table */
+	char handler[FUNCTION_NAME_SIZE];
+};
+
+struct routes {
+	const char *problem;       /* why the code could not be decoded, or NULL */
+	VEC(struct route) by_code; /* an exit code that is not here has no handler */
+	enum branch_kind branch;
+	char branch_function[FUNCTION_NAME_SIZE];
+	uint64_t branch_offset;
+	enum answer walker_is_fenced;
+};
