@@ -3,7 +3,8 @@
 
 #include <stdint.h>
 
-#include "causes.h"
+/* The one in include/. In quotes, this file would find itself. */
+#include <causes.h>
 
 /* NULL, or an empty string, is something that the cause does not have or that has no name. */
 struct cause_text {
