@@ -6,22 +6,42 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define MAX_KINDS 32
+#include "layout.h"
+
+#define PHASES 2
 #define PAGE 4096UL
 
+/* A routine of the guest. Both offsets are into its code; the site is 0 if it makes no exit. */
+struct symbol {
+	uint32_t offset, site;
+	char name[SYMBOL_SIZE - 8];
+};
+
+/* The routines are guest addresses, and end with a 0. */
+struct phase {
+	uint64_t rounds_wanted, rounds_done, routines[MAX_KINDS + 1];
+};
+
+enum need {
+	NEEDS_IRQCHIP = 1,
+	NEEDS_TIMER = 2,
+	NEEDS_IOEVENTFD = 4,
+	HALTS_IN_VMM = 8,
+};
+
 struct plan {
-	const char *routines[MAX_KINDS];
-	int kinds;
-	bool needs_timer, halts_in_vmm;
-	uint64_t count, stagger, rate, duration_ns;
+	struct phase phases[PHASES];
+	unsigned needs;
+	uint64_t stagger, rate, duration_ns, port, msr;
 	uint64_t vms, vcpus, parked, first_vm;
 	uint64_t vmm_delay_ns, fault_delay_ns, halt_ns, pause_ns, linger_ns, burn_ns;
 	const char *name;
-	bool hang, hop, one_process, child, quiet;
+	bool forever, hang, hop, one_process, child, quiet;
 };
 
 struct controls {
-	uint64_t rounds_wanted, rounds_done, tsc_gap, next_fresh, routines[MAX_KINDS + 1];
+	uint64_t tsc_gap, next_fresh, port, msr;
+	struct phase phases[PHASES + 1];
 };
 
 struct vcpu {
@@ -41,6 +61,14 @@ struct vm {
 	int vcpu_count;
 	struct vcpu *vcpus;
 };
+
+extern const char guest_code[];
+
+/* In the name, - stands for _. The routine must exist. */
+const struct symbol *symbol_named(const char *name);
+uint64_t address_of(const char *name);
+void print_map(void);
+void print_site(const char *kind);
 
 void plan_parse(struct plan *plan, int argc, char **argv);
 

@@ -2,23 +2,43 @@
 #include "layout.h"
 
 	.intel_syntax noprefix
-	.section .rodata
+	.section .rodata.symbols, "a"
+	.balign SYMBOL_SIZE
+	.globl guest_symbols
+guest_symbols:
 
-.macro routine name
-	.globl guest_\name
-guest_\name:
+	.section .rodata
+	.globl guest_code
+guest_code:
+
+/* Also adds a struct symbol to the table. */
+.macro routine name, site=guest_code
+.Lroutine_\name:
+	.pushsection .rodata.symbols
+	.long .Lroutine_\name - guest_code, \site - guest_code
+	.asciz "\name"
+	.balign SYMBOL_SIZE, 0
+	.popsection
+.endm
+
+/* A routine in which the label 9 marks the instruction that exits. */
+.macro kind name
+	routine \name, 9f
 .endm
 
 /*
- * r15 points to this vCPU's controls, r12 is the TSC at which the next round is due, and r13 is a
- * copy of CR4, since reading that can exit too.
+ * r15 points to this vCPU's controls and rbp to the phase that it is in. r12 is the TSC at which
+ * the next round is due, r13 is a copy of CR4, since reading that can exit too, and r11 is how far
+ * the spray has come.
  */
 routine start
 	mov r13d, GUEST_CR4
 	xor r12d, r12d
+	xor r11d, r11d
+	lea rbp, [r15 + CONTROL_PHASES]
 .Lround:
-	mov rax, [r15 + CONTROL_ROUNDS_DONE]
-	cmp rax, [r15 + CONTROL_ROUNDS_WANTED]
+	mov rax, [rbp + PHASE_ROUNDS_DONE]
+	cmp rax, [rbp + PHASE_ROUNDS_WANTED]
 	jae .Lfinish
 	cmp qword ptr [r15 + CONTROL_TSC_GAP], 0
 	je .Ldue
@@ -32,112 +52,181 @@ routine start
 	jb .Lpace
 	add r12, [r15 + CONTROL_TSC_GAP]
 .Ldue:
-	lea r14, [r15 + CONTROL_ROUTINES]
+	lea r14, [rbp + PHASE_ROUTINES]
 .Lroutine:
 	call [r14]
 	add r14, 8
 	cmp qword ptr [r14], 0
 	jne .Lroutine
-	inc qword ptr [r15 + CONTROL_ROUNDS_DONE]
+	inc qword ptr [rbp + PHASE_ROUNDS_DONE]
 	jmp .Lround
 .Lfinish:
+	add rbp, PHASE_SIZE
+	cmp qword ptr [rbp + PHASE_ROUTINES], 0
+	jne .Lround
 	/* A triple fault: the one way out that no kind of exit shares. */
 	push 0
 	push 0
 	lidt [rsp]
 	int3
 
-routine cpuid
+kind cpuid
 	xor eax, eax
 	xor ecx, ecx
-	cpuid
+9:	cpuid
 	ret
 
-routine io
-	out VMM_PORT, al
+kind io
+9:	out VMM_PORT, al
 	ret
 
-routine io_read
-	in al, VMM_PORT
+kind io_read
+9:	in al, VMM_PORT
 	ret
 
-routine io_kernel
+kind io_string
+	mov edx, VMM_PORT
+	mov rsi, r15
+9:	outsb
+	ret
+
+kind io_kernel
 	mov al, 0xff
-	out KERNEL_PORT, al
+9:	out KERNEL_PORT, al
 	ret
 
-routine io_kernel_read
-	in al, KERNEL_PORT
+kind io_kernel_read
+9:	in al, KERNEL_PORT
 	ret
 
-routine msr
+kind port
+	mov edx, [r15 + CONTROL_PORT]
+	xor eax, eax
+9:	out dx, al
+	ret
+
+kind port_read
+	mov edx, [r15 + CONTROL_PORT]
+9:	in al, dx
+	ret
+
+kind spray
+	lea edx, [r11 + SPRAY_FIRST_PORT]
+	xor eax, eax
+	inc r11d
+	cmp r11d, SPRAY_PORTS
+	cmove r11d, eax
+9:	out dx, al
+	ret
+
+kind msr
 	mov ecx, 0x4b564d05 /* KVM's poll control */
 	mov eax, 1
 	xor edx, edx
-	wrmsr
+9:	wrmsr
 	ret
 
-routine msr_read
+kind msr_read
 	mov ecx, 0x4b564d05
-	rdmsr
+9:	rdmsr
 	ret
 
-routine mmio
+kind any_msr
+	mov ecx, [r15 + CONTROL_MSR]
+	xor eax, eax
+	xor edx, edx
+9:	wrmsr
+	ret
+
+kind any_msr_read
+	mov ecx, [r15 + CONTROL_MSR]
+9:	rdmsr
+	ret
+
+kind ipi
+	mov ecx, 0x830 /* x2APIC interrupt command */
+	mov eax, TIMER_VECTOR /* fixed, physical and without shorthand are all zeros */
+	mov edx, ABSENT_APIC_ID
+9:	wrmsr
+	ret
+
+kind mmio
 	mov eax, GUEST_MMIO
-	mov [rax], eax
+9:	mov [rax], eax
 	ret
 
-routine mmio_read
+kind mmio_read
 	mov eax, GUEST_MMIO
-	mov eax, [rax]
+9:	mov eax, [rax]
 	ret
 
-routine cr0_wp
+kind mmio_kernel_read
+	mov eax, GUEST_IO_APIC
+9:	mov eax, [rax]
+	ret
+
+kind mmio_fast
+	mov eax, GUEST_FAST_MMIO
+9:	mov [rax], eax
+	ret
+
+kind cr0_wp
 	mov rax, cr0
 	btc rax, 16
-	mov cr0, rax
+9:	mov cr0, rax
 	ret
 
-routine cr4
+kind cr4
 	btc r13, 18 /* OSXSAVE, which KVM never lets a guest own */
-	mov cr4, r13
+9:	mov cr4, r13
 	ret
 
-routine vmmcall
+kind hypercall
 	mov eax, 1 /* KVM_HC_VAPIC_POLL_IRQ does nothing */
-	vmmcall
+9:	vmmcall /* the VMM makes it VMCALL on Intel */
 	ret
 
-routine vmcall
-	mov eax, 1
-	vmcall
+kind ud
+9:	ud2
 	ret
 
-routine fault
+kind fault
 	mov rax, [r15 + CONTROL_NEXT_FRESH]
 	add qword ptr [r15 + CONTROL_NEXT_FRESH], 4096
 	and eax, GUEST_FRESH_SIZE - 1
-	mov [rax + GUEST_FRESH], eax
+9:	mov [rax + GUEST_FRESH], eax
 	ret
 
-routine hlt
+kind hlt
 	sti
-	hlt
+9:	hlt
 	cli
 	ret
 
-routine hlt_vmm
-	hlt
+kind hlt_vmm
+9:	hlt
+	ret
+
 routine spin
 	ret
 
-routine timer
+routine on_timer
 	mov ecx, 0x80b /* x2APIC end of interrupt */
 	xor eax, eax
 	xor edx, edx
 	wrmsr
 	iretq
 
+/* RDMSR, WRMSR and UD2 are all two bytes long. */
+routine on_gp
+	add rsp, 8 /* the error code */
+routine on_ud
+	add qword ptr [rsp], 2
+	iretq
+
 routine end
+
+	.section .rodata.symbols
+	.zero SYMBOL_SIZE
 
 	.section .note.GNU-stack, "", @progbits

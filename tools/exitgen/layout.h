@@ -9,14 +9,29 @@
 #define GUEST_FRESH 0x40000000  /* RAM that nothing has touched */
 #define GUEST_FRESH_SIZE 0x40000000
 #define GUEST_MMIO 0xd0000000
+#define GUEST_FAST_MMIO 0xd0001000
+#define GUEST_IO_APIC 0xfec00000
 
-#define CONTROL_ROUNDS_WANTED 0
-#define CONTROL_ROUNDS_DONE 8
-#define CONTROL_TSC_GAP 16
-#define CONTROL_NEXT_FRESH 24
-#define CONTROL_ROUTINES 32
+#define CONTROL_TSC_GAP 0
+#define CONTROL_NEXT_FRESH 8
+#define CONTROL_PORT 16
+#define CONTROL_MSR 24
+#define CONTROL_PHASES 32
+
+#define MAX_KINDS 32
+#define PHASE_ROUNDS_WANTED 0
+#define PHASE_ROUNDS_DONE 8
+#define PHASE_ROUTINES 16
+#define PHASE_SIZE (PHASE_ROUTINES + 8 * (MAX_KINDS + 1))
+
+#define SYMBOL_SIZE 32
 
 #define GUEST_CR4 0x20 /* PAE */
 #define VMM_PORT 0x10
 #define KERNEL_PORT 0x21 /* the interrupt controller's mask */
+#define SPRAY_FIRST_PORT 0x1000
+#define SPRAY_PORTS 60000
+#define ABSENT_APIC_ID 0x7fff
+#define UD_VECTOR 6
+#define GP_VECTOR 13
 #define TIMER_VECTOR 0x40

@@ -7,36 +7,51 @@
 #include "exitgen.h"
 #include "model/parse.h"
 
-extern const char guest_cpuid[], guest_io[], guest_io_read[], guest_io_kernel[],
-	guest_io_kernel_read[], guest_msr[], guest_msr_read[], guest_mmio[], guest_mmio_read[],
-	guest_cr0_wp[], guest_cr4[], guest_vmmcall[], guest_vmcall[], guest_fault[], guest_hlt[],
-	guest_hlt_vmm[], guest_spin[];
+#define DEFAULT_ROUNDS 10000
 
+/* Each has the routine of its name in guest.S. */
 static const struct kind {
-	const char *name, *routine, *meaning;
+	const char *name, *meaning;
+	unsigned needs;
 } kinds[] = {
-	{ "cpuid", guest_cpuid, "CPUID" },
-	{ "io", guest_io, "write port 0x10, served by the VMM" },
-	{ "io-read", guest_io_read, "read it" },
-	{ "io-kernel", guest_io_kernel, "write port 0x21, served by the kernel" },
-	{ "io-kernel-read", guest_io_kernel_read, "read it" },
-	{ "msr", guest_msr, "write MSR 0x4b564d05" },
-	{ "msr-read", guest_msr_read, "read it" },
-	{ "mmio", guest_mmio, "store to 0xd0000000, served by the VMM" },
-	{ "mmio-read", guest_mmio_read, "load from it" },
-	{ "cr0-wp", guest_cr0_wp, "toggle CR0.WP" },
-	{ "cr4", guest_cr4, "toggle CR4.OSXSAVE" },
-	{ "hypercall", guest_vmmcall, "VMMCALL or VMCALL" },
-	{ "fault", guest_fault, "touch a new page of RAM, up to 1 GiB" },
-	{ "hlt", guest_hlt, "halt until a timer tick (adds an MSR write)" },
-	{ "hlt-vmm", guest_hlt_vmm, "halt in the VMM, without an in-kernel APIC" },
-	{ "spin", guest_spin, "no exit" },
+	{ "cpuid", "CPUID", 0 },
+	{ "io", "write port 0x10, served by the VMM", 0 },
+	{ "io-read", "read it", 0 },
+	{ "io-string", "write it with OUTSB", 0 },
+	{ "io-kernel", "write port 0x21, served by the kernel", NEEDS_IRQCHIP },
+	{ "io-kernel-read", "read it", NEEDS_IRQCHIP },
+	{ "port", "write the port that --port names", 0 },
+	{ "port-read", "read it", 0 },
+	{ "spray", "write the next of 60,000 ports from 0x1000 up", 0 },
+	{ "msr", "write MSR 0x4b564d05", 0 },
+	{ "msr-read", "read it", 0 },
+	{ "any-msr", "write 0 to the MSR that --msr names; a #GP is skipped", 0 },
+	{ "any-msr-read", "read it", 0 },
+	{ "ipi", "send an x2APIC IPI that no vCPU receives", NEEDS_IRQCHIP },
+	{ "mmio", "store to 0xd0000000, served by the VMM", 0 },
+	{ "mmio-read", "load from it", 0 },
+	{ "mmio-kernel-read", "load from the kernel's I/O APIC at 0xfec00000", NEEDS_IRQCHIP },
+	{ "mmio-fast", "store to 0xd0001000, an ioeventfd of length 0", NEEDS_IOEVENTFD },
+	{ "cr0-wp", "toggle CR0.WP", 0 },
+	{ "cr4", "toggle CR4.OSXSAVE", 0 },
+	{ "hypercall", "VMMCALL or VMCALL", 0 },
+	{ "ud", "UD2, which the guest's handler skips", 0 },
+	{ "fault", "touch a new page of RAM, up to 1 GiB", 0 },
+	{ "hlt", "halt until a timer tick (adds an MSR write)", NEEDS_IRQCHIP | NEEDS_TIMER },
+	{ "hlt-vmm", "halt in the VMM, without an in-kernel APIC", HALTS_IN_VMM },
+	{ "spin", "no exit", 0 },
 	{ 0 },
 };
 
 enum {
 	FOREVER = 256,
 	STAGGER,
+	THEN,
+	THEN_COUNT,
+	PORT,
+	MSR,
+	MAP,
+	SITES,
 	VCPUS,
 	VMS,
 	PARKED,
@@ -60,6 +75,8 @@ static const struct argp_option options[] = {
 	{ "forever", FOREVER, 0, 0, "Stop on SIGINT or SIGTERM", 0 },
 	{ "rate", 'r', "N", 0, "Rounds a second; the guest spins in between", 0 },
 	{ "stagger", STAGGER, "N", 0, "Each vCPU makes N more rounds than the one before", 0 },
+	{ "then", THEN, "KINDS", 0, "After those rounds, go on with these kinds", 0 },
+	{ "then-count", THEN_COUNT, "N", 0, "Their rounds (default 10000, or until stopped)", 0 },
 	{ 0, 0, 0, 0, "By whom:", 2 },
 	{ "vcpus", VCPUS, "N", 0, "vCPUs per VM (default 1)", 0 },
 	{ "vms", VMS, "N", 0, "VMs, each a process, named NAME-0, NAME-1 and so on", 0 },
@@ -75,6 +92,11 @@ static const struct argp_option options[] = {
 	{ "hop", HOP, 0, 0, "Keep moving the vCPUs between CPUs", 0 },
 	{ "burn", BURN, "TIME", 0, "Spend this much CPU on a thread that is no vCPU", 0 },
 	{ "linger", LINGER, "TIME", 0, "Live on after destroying the VMs", 0 },
+	{ 0, 0, 0, 0, "Where:", 4 },
+	{ "port", PORT, "N", 0, "The port of port and port-read (default 0x80)", 0 },
+	{ "msr", MSR, "N", 0, "The MSR of any-msr and any-msr-read (default 0x1234abcd)", 0 },
+	{ "map", MAP, 0, 0, "Print the guest's System.map, and exit", 0 },
+	{ "sites", SITES, 0, 0, "Print the instruction at which each kind exits, and exit", 0 },
 	{ "quiet", 'q', 0, 0, "Print nothing", -1 },
 	{ "child", CHILD, "N", OPTION_HIDDEN, 0, 0 },
 	{ 0 },
@@ -102,10 +124,13 @@ static uint64_t duration(struct argp_state *state, const char *text)
 	return ns;
 }
 
-static void add_kinds(struct argp_state *state, const char *list)
+static void add_kinds(struct argp_state *state, struct phase *phase, const char *list)
 {
 	struct plan *plan = state->input;
+	int used = 0;
 
+	while (phase->routines[used])
+		used++;
 	while (*(list += strspn(list, ", "))) {
 		int length = (int)strcspn(list, ", ");
 		const struct kind *kind = kinds;
@@ -115,14 +140,10 @@ static void add_kinds(struct argp_state *state, const char *list)
 			kind++;
 		if (!kind->name)
 			argp_error(state, "no kind of exit is called '%.*s'", length, list);
-		if (plan->kinds == MAX_KINDS)
+		if (used == MAX_KINDS)
 			argp_error(state, "at most %d kinds fit in a round", MAX_KINDS);
-
-		bool intel_call = kind->routine == guest_vmmcall && __builtin_cpu_is("intel");
-
-		plan->routines[plan->kinds++] = intel_call ? guest_vmcall : kind->routine;
-		plan->needs_timer |= kind->routine == guest_hlt;
-		plan->halts_in_vmm |= kind->routine == guest_hlt_vmm;
+		phase->routines[used++] = address_of(kind->name);
+		plan->needs |= kind->needs;
 		list += length;
 	}
 }
@@ -130,13 +151,28 @@ static void add_kinds(struct argp_state *state, const char *list)
 static void finish(struct argp_state *state)
 {
 	struct plan *plan = state->input;
+	struct phase *first = &plan->phases[0], *then = &plan->phases[1];
 
-	if (!plan->kinds)
+	if (!*first->routines)
 		argp_error(state, "name a kind of exit, such as cpuid");
-	if (plan->halts_in_vmm && (plan->needs_timer || plan->parked))
-		argp_error(state, "hlt and --parked need the in-kernel APIC that hlt-vmm removes");
-	if (!plan->count)
-		plan->count = plan->duration_ns ? INT64_MAX : 10000;
+	if (then->rounds_wanted && !*then->routines)
+		argp_error(state, "--then-count needs --then");
+	if (plan->needs & HALTS_IN_VMM && (plan->needs & NEEDS_IRQCHIP || plan->parked))
+		argp_error(state, "hlt-vmm removes the in-kernel interrupt controllers, which "
+				  "--parked or another kind needs");
+
+	uint64_t last = plan->forever || plan->duration_ns ? INT64_MAX : DEFAULT_ROUNDS;
+
+	if (!first->rounds_wanted)
+		first->rounds_wanted = *then->routines ? DEFAULT_ROUNDS : last;
+	if (!then->rounds_wanted)
+		then->rounds_wanted = last;
+}
+
+static void print_sites(void)
+{
+	for (const struct kind *kind = kinds; kind->name; kind++)
+		print_site(kind->name);
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -145,11 +181,17 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 	/* clang-format off */
 	switch (key) {
-	case 'n': plan->count = number(state, text, 1, INT64_MAX); break;
+	case 'n': plan->phases[0].rounds_wanted = number(state, text, 1, INT64_MAX); break;
 	case 'd': plan->duration_ns = duration(state, text); break;
 	case 'r': plan->rate = number(state, text, 1, NS_PER_S); break;
 	case 'q': plan->quiet = true; break;
-	case FOREVER: plan->count = INT64_MAX; break;
+	case FOREVER: plan->forever = true; break;
+	case THEN: add_kinds(state, &plan->phases[1], text); break;
+	case THEN_COUNT: plan->phases[1].rounds_wanted = number(state, text, 1, INT64_MAX); break;
+	case PORT: plan->port = number(state, text, 0, UINT16_MAX); break;
+	case MSR: plan->msr = number(state, text, 0, UINT32_MAX); break;
+	case MAP: print_map(); exit(0);
+	case SITES: print_sites(); exit(0);
 	case STAGGER: plan->stagger = number(state, text, 0, UINT32_MAX); break;
 	case VCPUS: plan->vcpus = number(state, text, 1, 1024); break;
 	case VMS: plan->vms = number(state, text, 1, 4096); break;
@@ -167,7 +209,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case CHILD: plan->first_vm = number(state, text, 0, 4096); plan->child = true; break;
 	case ARGP_KEY_ARG:
 		if (!state->quoted)
-			add_kinds(state, text);
+			add_kinds(state, &plan->phases[0], text);
 		break;
 	case ARGP_KEY_END: finish(state); break;
 	default: return ARGP_ERR_UNKNOWN;
@@ -189,7 +231,7 @@ static char *list_kinds(int key, const char *text, void *input)
 
 	fputs("Kinds:\n", out);
 	for (const struct kind *kind = kinds; kind->name; kind++)
-		fprintf(out, "  %-16s%s\n", kind->name, kind->meaning);
+		fprintf(out, "  %-18s%s\n", kind->name, kind->meaning);
 	fprintf(out, "\n%s", text);
 	fclose(out);
 	return help;
@@ -210,7 +252,9 @@ void plan_parse(struct plan *plan, int argc, char **argv)
 		       "  exitgen io --vmm-delay 2ms -d 10 --name slow-disk",
 	};
 
-	*plan = (struct plan){ .vms = 1, .vcpus = 1, .halt_ns = 200 * NS_PER_US };
+	*plan = (struct plan){
+		.vms = 1, .vcpus = 1, .halt_ns = 200 * NS_PER_US, .port = 0x80, .msr = 0x1234abcd
+	};
 	argp_err_exit_status = 2;
 	argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, plan);
 }

@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -15,9 +16,8 @@
 #define MAX_CPUID_ENTRIES 256
 #define must_ioctl(fd, request, argument) checked(ioctl(fd, request, argument), #request)
 
-_Static_assert(offsetof(struct controls, routines) == CONTROL_ROUTINES, "see layout.h");
-
-extern const char guest_start[], guest_timer[], guest_end[];
+_Static_assert(offsetof(struct controls, phases) == CONTROL_PHASES, "see layout.h");
+_Static_assert(sizeof(struct phase) == PHASE_SIZE, "see layout.h");
 
 static int checked(int result, const char *what)
 {
@@ -35,11 +35,6 @@ static void *must_map(size_t size, int flags, int fd)
 	return memory;
 }
 
-static uint64_t guest_address(const char *routine)
-{
-	return GUEST_CODE + ((uintptr_t)routine - (uintptr_t)guest_start);
-}
-
 static char *add_ram(struct vm *vm, uint32_t slot, uint64_t address, size_t size)
 {
 	char *ram = must_map(size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
@@ -50,6 +45,23 @@ static char *add_ram(struct vm *vm, uint32_t slot, uint64_t address, size_t size
 	return ram;
 }
 
+static void add_fast_mmio(struct vm *vm)
+{
+	struct kvm_ioeventfd doorbell = { .addr = GUEST_FAST_MMIO,
+					  .fd = checked(eventfd(0, EFD_CLOEXEC), "eventfd") };
+
+	must_ioctl(vm->fd, KVM_IOEVENTFD, &doorbell);
+	close(doorbell.fd);
+}
+
+static void set_gate(char *ram, long vector, const char *routine)
+{
+	uint64_t *gate = (uint64_t *)(ram + GUEST_IDT + vector * 16);
+	uint64_t handler = address_of(routine);
+
+	*gate = (handler & 0xffff) | 8 << 16 | 0x8eULL << 40 | (handler >> 16) << 48;
+}
+
 static void load_guest(char *ram)
 {
 	enum {
@@ -57,11 +69,10 @@ static void load_guest(char *ram)
 		HUGE_DIRTY = 0xc0,
 		ENTRIES = 512
 	};
+	static const uint8_t vmcall[] = { 0x0f, 0x01, 0xc1 };
 	uint64_t *top = (uint64_t *)(ram + GUEST_PAGE_TABLES);
 	uint64_t *middle = top + ENTRIES, *leaves = middle + ENTRIES;
 	uint64_t *gdt = (uint64_t *)(ram + GUEST_GDT);
-	uint64_t *gate = (uint64_t *)(ram + GUEST_IDT + TIMER_VECTOR * 16L);
-	uint64_t handler = guest_address(guest_timer);
 
 	top[0] = (GUEST_PAGE_TABLES + PAGE) | PRESENT_WRITABLE_ACCESSED;
 	for (uint64_t i = 0; i < 4; i++)
@@ -70,8 +81,12 @@ static void load_guest(char *ram)
 		leaves[i] = i << 21 | PRESENT_WRITABLE_ACCESSED | HUGE_DIRTY;
 	gdt[1] = 0x00af9b000000ffff;
 	gdt[2] = 0x00cf93000000ffff;
-	*gate = (handler & 0xffff) | 8 << 16 | 0x8eULL << 40 | (handler >> 16) << 48;
-	memcpy(ram + GUEST_CODE, guest_start, guest_address(guest_end) - GUEST_CODE);
+	set_gate(ram, UD_VECTOR, "on_ud");
+	set_gate(ram, GP_VECTOR, "on_gp");
+	set_gate(ram, TIMER_VECTOR, "on_timer");
+	memcpy(ram + GUEST_CODE, guest_code, symbol_named("end")->offset);
+	if (__builtin_cpu_is("intel"))
+		memcpy(ram + GUEST_CODE + symbol_named("hypercall")->site, vmcall, sizeof(vmcall));
 }
 
 static void enter_long_mode(struct vcpu *vcpu, uint64_t controls)
@@ -95,13 +110,13 @@ static void enter_long_mode(struct vcpu *vcpu, uint64_t controls)
 	sregs.cr3 = GUEST_PAGE_TABLES;
 	sregs.cr4 = GUEST_CR4;
 	sregs.efer = 0x500; /* long mode, enabled and active */
-	if (!vcpu->vm->plan->halts_in_vmm)
+	if (!(vcpu->vm->plan->needs & HALTS_IN_VMM))
 		sregs.apic_base |= 0xc00; /* x2APIC */
 	/*
 	 * Under Bochs, the host's interrupts cannot stop a guest that was entered with its own off,
 	 * so one that spins would hang the host. Only the timer needs them off between halts.
 	 */
-	if (!vcpu->vm->plan->needs_timer)
+	if (!(vcpu->vm->plan->needs & NEEDS_TIMER))
 		regs.rflags |= 0x200;
 	must_ioctl(vcpu->fd, KVM_SET_SREGS, &sregs);
 	must_ioctl(vcpu->fd, KVM_SET_REGS, &regs);
@@ -135,13 +150,14 @@ static void write_controls(struct vcpu *vcpu)
 	const struct plan *plan = vcpu->vm->plan;
 	struct controls *controls = vcpu->controls;
 
-	controls->rounds_wanted =
-		plan->count + plan->stagger * (vcpu->vm->index * plan->vcpus + vcpu->id);
+	memcpy(controls->phases, plan->phases, sizeof(plan->phases));
+	controls->port = plan->port;
+	controls->msr = plan->msr;
+	controls->phases[0].rounds_wanted +=
+		plan->stagger * (vcpu->vm->index * plan->vcpus + vcpu->id);
 	controls->next_fresh = GUEST_FRESH_SIZE / PAGE / plan->vcpus * vcpu->id * PAGE;
 	if (plan->rate)
 		controls->tsc_gap = must_ioctl(vcpu->fd, KVM_GET_TSC_KHZ, 0) * 1000ULL / plan->rate;
-	for (int i = 0; i < plan->kinds; i++)
-		controls->routines[i] = guest_address(plan->routines[i]);
 }
 
 static void create_vcpu(struct vm *vm, int id, struct kvm_cpuid2 *cpuid)
@@ -159,7 +175,7 @@ static void create_vcpu(struct vm *vm, int id, struct kvm_cpuid2 *cpuid)
 	enter_long_mode(vcpu, controls);
 	must_ioctl(vcpu->fd, KVM_SET_MP_STATE, &runnable);
 	write_controls(vcpu);
-	if (vm->plan->needs_timer)
+	if (vm->plan->needs & NEEDS_TIMER)
 		start_timer(vcpu, vm->plan->halt_ns);
 }
 
@@ -181,8 +197,10 @@ void vm_create(struct vm *vm, const struct plan *plan, uint64_t index)
 	vm->fd = must_ioctl(kvm, KVM_CREATE_VM, 0);
 	vm->ram = add_ram(vm, 0, 0, RAM_SIZE);
 	vm->fresh = add_ram(vm, 1, GUEST_FRESH, GUEST_FRESH_SIZE);
-	if (!plan->halts_in_vmm)
+	if (!(plan->needs & HALTS_IN_VMM))
 		must_ioctl(vm->fd, KVM_CREATE_IRQCHIP, 0);
+	if (plan->needs & NEEDS_IOEVENTFD)
+		add_fast_mmio(vm);
 	load_guest(vm->ram);
 	for (int id = 0; id < vm->vcpu_count; id++)
 		create_vcpu(vm, id, cpuid);
