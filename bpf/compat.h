@@ -41,28 +41,41 @@ static __always_inline struct kvm_vcpu *exiting_vcpu(void *const *arguments)
 	return vcpu;
 }
 
-static __always_inline __u32 exit_code(const struct kvm_vcpu *vcpu, bool can_cast)
+#define vmx_offset_of(field)                                                                       \
+	(bpf_core_field_exists(((struct vcpu_vmx___vt *)0)->vt)                                    \
+		 ? offset_of(struct vcpu_vmx___vt, vt.field)                                       \
+		 : offset_of(struct vcpu_vmx, field))
+
+/* Where the vendor describes the last exit: the VMCB, or Intel's vCPU. */
+static __always_inline const char *exit_record(const struct kvm_vcpu *vcpu, bool on_svm,
+					       bool can_cast)
 {
 	const char *vendor = (const char *)vcpu;
 
-	if (isa == ISA_SVM) {
-		/* Where the code is 64 bits wide, its low half says it all. */
-		const char *vmcb = (const char *)read_word(
-			vendor + offset_of(struct vcpu_svm, vmcb), can_cast);
+	if (on_svm)
+		return (const char *)read_word(vendor + offset_of(struct vcpu_svm, vmcb), can_cast);
+	return vendor;
+}
 
-		return read_word(vmcb + offset_of(struct vmcb, control.exit_code), can_cast);
-	}
+static __always_inline __u32 exit_code(const char *record, bool on_svm, bool can_cast)
+{
+	/* Where the code is 64 bits wide, its low half says it all. */
+	if (on_svm)
+		return read_word(record + offset_of(struct vmcb, control.exit_code), can_cast);
 	/* The upper half holds flags. */
 	if (bpf_core_field_exists(((struct vcpu_vmx___vt *)0)->vt))
-		return (__u16)read_word(vendor + offset_of(struct vcpu_vmx___vt, vt.exit_reason),
+		return (__u16)read_word(record + offset_of(struct vcpu_vmx___vt, vt.exit_reason),
 					can_cast);
-	return (__u16)read_word(vendor + offset_of(struct vcpu_vmx, exit_reason), can_cast);
+	return (__u16)read_word(record + offset_of(struct vcpu_vmx, exit_reason), can_cast);
 }
 
 /* The key of the last exit, for a vCPU known only by its address. */
 static __always_inline __u64 last_exit_key(const struct kvm_vcpu *vcpu)
 {
-	return exit_code(vcpu, false) | (BPF_CORE_READ(vcpu, stat.guest_mode) ? KEY_NESTED : 0);
+	bool on_svm = isa == ISA_SVM;
+
+	return exit_code(exit_record(vcpu, on_svm, false), on_svm, false) |
+	       (BPF_CORE_READ(vcpu, stat.guest_mode) ? KEY_NESTED : 0);
 }
 
 static __always_inline struct kvm_vcpu *vcpu_of_notifier(void *notifier)
@@ -103,6 +116,43 @@ static __always_inline bool stops_guest(__u32 exit_reason)
 			      1 << KVM_EXIT_SYSTEM_EVENT;
 
 	return exit_reason < 32 && reasons >> exit_reason & 1;
+}
+
+static __always_inline __u64 guest_lstar(const struct kvm_vcpu *vcpu)
+{
+	if (isa == ISA_SVM)
+		return BPF_CORE_READ((const struct vcpu_svm *)vcpu, vmcb01.ptr, save.lstar);
+	return BPF_CORE_READ((const struct vcpu_vmx *)vcpu,
+			     guest_uret_msrs[URET_SLOT_OF_LSTAR].data);
+}
+
+static __always_inline __u64 toggles_fb_clear(const struct kvm_vcpu *vcpu)
+{
+	const struct vcpu_vmx *vmx = (const void *)vcpu;
+
+	if (isa == ISA_SVM)
+		return false;
+	if (!bpf_core_field_exists(vmx->disable_fb_clear))
+		return -1;
+	return BPF_CORE_READ(vmx, disable_fb_clear);
+}
+
+static __always_inline bool makes_hyperv_calls(const struct kvm_vcpu *vcpu)
+{
+	return bpf_core_field_exists(vcpu->arch.hyperv_enabled) && vcpu->arch.hyperv_enabled &&
+	       BPF_CORE_READ(vcpu, kvm, arch.hyperv.hv_guest_os_id);
+}
+
+static __always_inline bool makes_xen_calls(const struct kvm_vcpu *vcpu)
+{
+	const struct kvm *kvm = vcpu->kvm;
+	__u32 flags = 0;
+
+	if (bpf_core_field_exists(kvm->arch.xen_hvm_config))
+		flags = BPF_CORE_READ(kvm, arch.xen_hvm_config.flags);
+	else if (bpf_core_field_exists(kvm->arch.xen.hvm_config))
+		flags = BPF_CORE_READ(kvm, arch.xen.hvm_config.flags);
+	return flags & KVM_XEN_HVM_CONFIG_INTERCEPT_HCALL;
 }
 
 /* The time on a run queue, with the wait that has not ended yet. */

@@ -3,26 +3,36 @@
 
 #include "slots.h"
 
-SEC("tp_btf/kvm_userspace_exit")
-int kvmlens_to_vmm(const __u64 *arguments)
+static __always_inline int on_leaving_for_vmm(const __u64 *arguments, bool can_hold)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
-	struct slot *slot = hinted_slot(bpf_get_smp_processor_id());
-	__u32 tid = task->pid, reason = arguments[0];
+	struct slot *slot = running_slot(task->pid);
+	__u32 reason = arguments[0];
 	int error = (int)arguments[1];
 	enum vcpu_state state = STATE_VMM;
 
-	if (unlikely(!slot || slot->head.tid != tid || slot->head.state < FIRST_KVM_STATE)) {
-		slot = slot_of_thread(bpf_map_lookup_elem(&threads, &tid));
-		if (!slot || slot->head.tid != tid)
-			return 0;
-	}
+	if (!slot)
+		return 0;
 	if (error == -EINTR || (!error && stops_guest(reason)))
 		state = STATE_STOPPED;
 	else if (!error && halts_in_vmm(reason))
 		state = STATE_VMM_HALTED;
+	if (can_hold && awaits_place(&slot->head))
+		place_midway(slot);
 	change_state(slot, state, task->sched_info.run_delay);
 	return 0;
+}
+
+SEC("tp_btf/kvm_userspace_exit")
+int kvmlens_to_vmm(const __u64 *arguments)
+{
+	return on_leaving_for_vmm(arguments, false);
+}
+
+SEC("tp_btf/kvm_userspace_exit")
+int kvmlens_to_vmm_held(const __u64 *arguments)
+{
+	return on_leaving_for_vmm(arguments, true);
 }
 
 SEC("fentry/kvm_arch_vcpu_ioctl_run")
@@ -55,8 +65,7 @@ static __always_inline struct slot *scheduled_slot(const struct kvm_vcpu *vcpu)
 	return slot->head.state >= FIRST_KVM_STATE ? slot : NULL;
 }
 
-SEC("fentry/kvm_sched_out")
-int kvmlens_sched_out(void *const *arguments)
+static __always_inline int on_sched_out(void *const *arguments, bool can_hold)
 {
 	const struct kvm_vcpu *vcpu = vcpu_of_notifier(arguments[0]);
 	const struct task_struct *task = bpf_get_current_task_btf();
@@ -67,8 +76,25 @@ int kvmlens_sched_out(void *const *arguments)
 	/* Preempted before kvm_exit; see continue_exit(). */
 	if (unlikely(slot->head.state == STATE_GUEST))
 		slot->head.row = find_row(slot, last_exit_key(vcpu));
-	change_state(slot, off_cpu_state(vcpu, task->__state), task->sched_info.run_delay);
+
+	enum vcpu_state state = off_cpu_state(vcpu, task->__state);
+
+	if (can_hold && awaits_place(&slot->head) && cause_is_final(&slot->head.held, state))
+		place_midway(slot);
+	change_state(slot, state, task->sched_info.run_delay);
 	return 0;
+}
+
+SEC("fentry/kvm_sched_out")
+int kvmlens_sched_out(void *const *arguments)
+{
+	return on_sched_out(arguments, false);
+}
+
+SEC("fentry/kvm_sched_out")
+int kvmlens_sched_out_held(void *const *arguments)
+{
+	return on_sched_out(arguments, true);
 }
 
 SEC("fentry/kvm_sched_in")

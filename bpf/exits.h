@@ -2,6 +2,7 @@
 #pragma once
 
 #include "slots.h"
+#include "trace.h"
 
 /* One exit in this many also times the hook itself. */
 #define HOOK_SAMPLE_PERIOD 256
@@ -19,8 +20,15 @@ static __noinline int continue_exit(struct slot *slot, __u64 now, __u32 row)
 	return 0;
 }
 
-static __always_inline int on_exit(void *const *arguments, bool with_times, bool can_cast)
+enum variant {
+	COUNTS,
+	TIMES,
+	HOLDS, /* times, and causes when they are asked for */
+};
+
+static __always_inline int on_exit(void *const *arguments, enum variant variant, bool can_cast)
 {
+	bool with_times = variant != COUNTS;
 	__u64 now = with_times ? bpf_ktime_get_ns() : 0;
 	const struct kvm_vcpu *vcpu = can_cast ? arguments[0] : exiting_vcpu(arguments);
 
@@ -30,14 +38,18 @@ static __always_inline int on_exit(void *const *arguments, bool with_times, bool
 	struct slot *slot = hinted_slot(vcpu->cpu);
 
 	/* A new vCPU's first exit is seen with a count of 0 or 1; see is_same_vcpu(). */
-	if (unlikely(!holds(slot, vcpu) || (!with_times && vcpu->stat.exits <= 1))) {
+	bool may_be_stale = variant == COUNTS || (variant == HOLDS && !timed);
+
+	if (unlikely(!holds(slot, vcpu) || (may_be_stale && vcpu->stat.exits <= 1))) {
 		slot = claim_slot(vcpu, STATE_GUEST, true);
 		if (!slot)
 			return 0;
 		now = with_times ? bpf_ktime_get_ns() : 0;
 	}
 
-	__u64 key = exit_code(vcpu, can_cast);
+	bool on_svm = isa == ISA_SVM;
+	const char *record = exit_record(vcpu, on_svm, can_cast);
+	__u64 key = exit_code(record, on_svm, can_cast);
 
 	if (unlikely(vcpu->stat.guest_mode))
 		key |= KEY_NESTED;
@@ -51,8 +63,16 @@ static __always_inline int on_exit(void *const *arguments, bool with_times, bool
 		row = row_at(slot, index);
 	}
 
-	__u64 exits = ++row->exits;
 	struct slot_head *head = &slot->head;
+	__u64 exits;
+
+	if (variant == HOLDS && holding && hold(head, vcpu, record, key, can_cast)) {
+		head->held.reason_row = index;
+		index = HELD_ROW;
+		exits = head->held.count + 1;
+	} else {
+		exits = ++row->exits;
+	}
 
 	if (!with_times)
 		return 0;
@@ -72,45 +92,87 @@ static __always_inline int on_exit(void *const *arguments, bool with_times, bool
  * User space loads one of these. An old verifier refuses the cast even in dead code, and a test of
  * a setting costs its three instructions even when the verifier has removed the branch.
  */
-#define EXIT_PROGRAM(name, with_times, can_cast)                                                   \
+#define EXIT_PROGRAM(name, variant, can_cast)                                                      \
 	SEC("tp_btf/kvm_exit") int name(void *const *arguments)                                    \
 	{                                                                                          \
-		return on_exit(arguments, with_times, can_cast);                                   \
+		return on_exit(arguments, variant, can_cast);                                      \
 	}
 
 /* clang-format off */
-EXIT_PROGRAM(kvmlens_exit, true, true)
-EXIT_PROGRAM(kvmlens_exit_no_cast, true, false)
-EXIT_PROGRAM(kvmlens_count, false, true)
-EXIT_PROGRAM(kvmlens_count_no_cast, false, false)
+EXIT_PROGRAM(kvmlens_exit, TIMES, true)
+EXIT_PROGRAM(kvmlens_exit_no_cast, TIMES, false)
+EXIT_PROGRAM(kvmlens_exit_count, COUNTS, true)
+EXIT_PROGRAM(kvmlens_exit_count_no_cast, COUNTS, false)
+EXIT_PROGRAM(kvmlens_exit_held, HOLDS, true)
+EXIT_PROGRAM(kvmlens_exit_held_no_cast, HOLDS, false)
 /* clang-format on */
 
-static __noinline int end_exit_with_detours(struct slot *slot, __u64 elapsed, __u64 polled_total)
+#define NOT_TIMED (-1ULL)
+
+/* Returns the stall of the exit, or NOT_TIMED. */
+static __always_inline __u64 close_detours(struct slot *slot, __u64 elapsed, __u64 polled_total)
 {
 	struct slot_head *head = &slot->head;
+	bool adopted = head->adopted;
 
 	charge(slot, elapsed, own_run_delay());
 	if (head->state == STATE_GUEST) {
 		count_loss(LOST_UNREPORTED);
-		return 0;
+		return NOT_TIMED;
 	}
 
-	if (!head->adopted && part_of_state(head->state) != PART_KERNEL)
+	if (!adopted && part_of_state(head->state) != PART_KERNEL)
 		count_loss(LOST_MISSED_HOOK);
 
 	__u64 stall = settle(slot, polled_total);
 
-	if (!head->adopted)
-		record_stall(row_at(slot, head->row), stall);
 	head->adopted = false;
+	return adopted ? NOT_TIMED : stall;
+}
+
+static __noinline int end_exit_with_detours(struct slot *slot, __u64 elapsed, __u64 polled_total)
+{
+	__u64 stall = close_detours(slot, elapsed, polled_total);
+
+	if (stall != NOT_TIMED)
+		record_stall(row_at(slot, slot->head.row), stall);
 	return 0;
 }
 
-SEC("tp_btf/kvm_entry")
-int kvmlens_entry(const struct kvm_vcpu *const *arguments)
+static __noinline __u64 held_stall(struct slot *slot, __u64 elapsed, __u64 polled_total)
 {
-	const struct kvm_vcpu *vcpu = arguments[0];
+	return close_detours(slot, elapsed, polled_total);
+}
 
+static __always_inline void end_held_exit(struct slot *slot, const struct kvm_vcpu *vcpu,
+					  __u64 elapsed, __u64 now, bool can_cast)
+{
+	struct slot_head *head = &slot->head;
+	__u64 polled_total = polled_ns(vcpu), stall = elapsed;
+	bool is_plain = likely(head->state == STATE_EXITED && polled_total == head->poll_seen);
+
+	if (!is_plain)
+		stall = held_stall(slot, elapsed, polled_total);
+
+	bool is_placed = head->held.row != NO_ROW;
+
+	if (!is_placed)
+		finish_cause(&head->held, vcpu, can_cast ? TYPED_AND_CAST : TYPED);
+	if (tracing && unlikely(stall >= slower_than_ns))
+		trace_exit(slot, is_plain ? elapsed : 0, now);
+
+	struct exit_row *row = is_placed ? placed_row(slot) : place(slot);
+
+	if (is_plain)
+		row->ns[PART_KERNEL] += elapsed;
+	else
+		move_held_time(slot, row);
+	record_stall(row, stall);
+	head->row = head->held.reason_row;
+}
+
+static __always_inline int on_entry(const struct kvm_vcpu *vcpu, bool can_hold, bool can_cast)
+{
 	if (!vcpu)
 		return 0;
 
@@ -124,16 +186,31 @@ int kvmlens_entry(const struct kvm_vcpu *const *arguments)
 
 	struct slot_head *head = &slot->head;
 	__u64 now = bpf_ktime_get_ns(), elapsed = begin_change(head, now);
-	__u64 polled_total = polled_ns(vcpu);
 
-	if (likely(head->state == STATE_EXITED && polled_total == head->poll_seen)) {
+	if (can_hold && head->row == HELD_ROW) {
+		end_held_exit(slot, vcpu, elapsed, now, can_cast);
+	} else if (likely(head->state == STATE_EXITED && polled_ns(vcpu) == head->poll_seen)) {
 		struct exit_row *row = row_at(slot, head->row);
 
 		row->ns[PART_KERNEL] += elapsed;
 		record_stall(row, elapsed);
 	} else {
-		end_exit_with_detours(slot, elapsed, polled_total);
+		end_exit_with_detours(slot, elapsed, polled_ns(vcpu));
 	}
+	if (can_hold)
+		head->held.marks = 0;
 	end_change(head, now, STATE_GUEST);
 	return 0;
 }
+
+#define ENTRY_PROGRAM(name, can_hold, can_cast)                                                    \
+	SEC("tp_btf/kvm_entry") int name(const struct kvm_vcpu *const *arguments)                  \
+	{                                                                                          \
+		return on_entry(arguments[0], can_hold, can_cast);                                 \
+	}
+
+/* clang-format off */
+ENTRY_PROGRAM(kvmlens_entry, false, false)
+ENTRY_PROGRAM(kvmlens_entry_held, true, true)
+ENTRY_PROGRAM(kvmlens_entry_held_no_cast, true, false)
+/* clang-format on */

@@ -2,5 +2,7 @@
 #include "detours.h"
 #include "exits.h"
 #include "lifetime.h"
+#include "marks.h"
+#include "probes.h"
 
 char licence[] SEC("license") = "Dual BSD/GPL";

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "annex.h"
 #include "kernel.h"
-#include "records.h"
 
 /* User space sizes those with max_entries 1 from its limits. */
 
@@ -20,6 +20,22 @@ struct {
 	__type(key, __u32);
 	__array(values, struct chunk);
 } chunks SEC(".maps");
+
+/* The same for their annexes, from when they are first needed. */
+struct annex_chunk {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, SLOTS_PER_CHUNK);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct annex));
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__array(values, struct annex_chunk);
+} annexes SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_QUEUE);
@@ -61,11 +77,34 @@ struct {
 } events SEC(".maps");
 
 struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 4 * 1024 * 1024);
+} slow_exits SEC(".maps");
+
+struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, 1);
 	__type(key, __u32);
 	__type(value, struct loss_counts);
 } losses SEC(".maps");
+
+/* The keys of a slot, or its annex, in its two maps. */
+struct slot_keys {
+	__u32 chunk, index;
+};
+
+static __always_inline struct slot_keys keys_of(__u32 id)
+{
+	return (struct slot_keys){ id / SLOTS_PER_CHUNK, id % SLOTS_PER_CHUNK };
+}
+
+/* The verifier turns both lookups into a few instructions. */
+static __always_inline void *in_chunks(void *map, const struct slot_keys *keys)
+{
+	void *chunk = bpf_map_lookup_elem(map, &keys->chunk);
+
+	return likely(chunk) ? bpf_map_lookup_elem(chunk, &keys->index) : NULL;
+}
 
 static __always_inline void count_loss(enum loss why)
 {

@@ -19,7 +19,7 @@ static __always_inline __u64 row_hint(__u64 key)
 static __always_inline __u64 bounded_row(__u64 index)
 {
 	barrier_var(index); /* or the verifier loses the bound */
-	return likely(index < ROWS_PER_SLOT) ? index : OTHER_ROW;
+	return likely(index <= HELD_ROW) ? index : OTHER_ROW;
 }
 
 static __always_inline struct exit_row *row_at(struct slot *slot, __u64 index)

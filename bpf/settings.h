@@ -9,5 +9,24 @@ const volatile bool timed = false;
 const volatile bool exit_passes_reason_first = false;
 const volatile __u32 pid_namespace = 0;
 
+const volatile bool holds_exits = false; /* the programs that can do so are loaded */
+const volatile bool with_annexes = false;
+const volatile bool with_rips = false;
+
+/* Where KVM notes what it has read of the VMCS. The field's type and the bits' names vary. */
+const volatile __u32 regs_avail_offset = 0;
+const volatile __u64 qualification_bit = 0, interruption_bit = 0;
+
+const volatile bool tracing = false;
+const volatile __u64 slower_than_ns = 0;
+const volatile __u64 trace_gap_ns = 0, trace_burst_ns = 0;
+const volatile bool untraced[256] = { false }; /* by the low byte of the exit code */
+
 /* No vCPU gets a slot until every hook is attached. */
 bool watching = false;
+
+__u32 holding = 0; /* enum holding */
+bool probing = false;
+
+/* Set by the hooks: an annex is running out of rows. */
+bool wants_reading = false;

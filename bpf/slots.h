@@ -1,32 +1,20 @@
 /* Giving each vCPU a slot, finding it again, and giving it up. */
 #pragma once
 
+#include "held.h"
 #include "processes.h"
 #include "timeline.h"
 
 #define CPU_HINTS 1024
-
-/* The keys of a slot in its two maps. */
-struct slot_keys {
-	__u32 chunk, index;
-};
 
 /* The slot last used on each CPU. Only a hint: CPUs may share one, and its users check it. */
 static struct {
 	struct slot_keys keys;
 } __attribute__((aligned(CACHE_LINE))) cpu_hints[CPU_HINTS];
 
-static __always_inline struct slot_keys keys_of(__u32 id)
-{
-	return (struct slot_keys){ id / SLOTS_PER_CHUNK, id % SLOTS_PER_CHUNK };
-}
-
-/* The verifier turns both lookups into a few instructions. */
 static __always_inline struct slot *slot_by_keys(const struct slot_keys *keys)
 {
-	void *chunk = bpf_map_lookup_elem(&chunks, &keys->chunk);
-
-	return likely(chunk) ? bpf_map_lookup_elem(chunk, &keys->index) : NULL;
+	return in_chunks(&chunks, keys);
 }
 
 static __always_inline struct slot *slot_at(__u32 id)
@@ -64,6 +52,19 @@ static __always_inline struct slot *slot_of_thread(const struct vcpu_thread *thr
 	struct slot *slot = thread ? slot_at(thread->slot) : NULL;
 
 	return slot && slot->head.vcpu && slot->head.born == thread->slot_born ? slot : NULL;
+}
+
+/* The slot of the vCPU that this thread is running, for hooks that are not told which. */
+static __always_inline struct slot *running_slot(__u32 tid)
+{
+	struct slot *slot = hinted_slot(bpf_get_smp_processor_id());
+
+	if (unlikely(!slot || slot->head.tid != tid || slot->head.state < FIRST_KVM_STATE)) {
+		slot = slot_of_thread(bpf_map_lookup_elem(&threads, &tid));
+		if (!slot || slot->head.tid != tid)
+			return NULL;
+	}
+	return slot;
 }
 
 /* Adds a thread's new CPU time to the vCPU that it last ran, and returns that vCPU's slot. */
@@ -119,6 +120,8 @@ static __noinline int retire(struct slot *slot)
 				  : head->run_delay_seen);
 		settle(slot, probe_polled_ns(vcpu));
 	}
+	if (holds_exits && head->row == HELD_ROW)
+		abandon_held(slot);
 	head->vcpu = 0;
 	head->died = now;
 	end_change(head, now, STATE_GONE);

@@ -79,6 +79,11 @@ enum loss {
 
 /* Row 0 takes the reasons that found no row of their own. */
 #define OTHER_ROW 0
+/* Takes the time of a held exit, until that ends. */
+#define HELD_ROW ROWS_PER_SLOT
+/* The rows of the annex are numbered from here. */
+#define FIRST_SITE_ROW 64
+#define NO_ROW 0xffffU
 
 /* One reason on one vCPU. A short exit touches the first cache line and one of the histogram. */
 struct exit_row {
@@ -94,6 +99,30 @@ struct exit_date {
 	__u64 tsc; /* the host's TSC at the exit, times ratio */
 	__u64 ratio;
 	__u64 khz; /* 0 without a date */
+};
+
+/*
+ * An exit whose row depends on its cause. Much of that is known only once KVM has handled it, so
+ * the exit is placed, and counted, when it leaves for the VMM, goes to sleep or ends.
+ */
+struct held_exit {
+	__u64 key, operand, rip;
+	__u64 old_cr4;
+	__u64 mmio_address;
+	__u32 marks; /* left by other hooks */
+	__u16 reason_row;
+	__u16 row;   /* NO_ROW until it is placed */
+	__u64 count; /* of all that were placed */
+	__u64 perf_rip;
+};
+
+/* What KVM holds of a vCPU's set-up. */
+struct vcpu_traits {
+	__u64 known;
+	__u64 apicv_inhibits;
+	__u64 lstar; /* the last that was not 0 */
+	__u64 cr0_owned;
+	__u64 toggles_fb_clear; /* 0, 1, or -1 if this kernel has no such field */
 };
 
 /*
@@ -126,12 +155,17 @@ struct slot_head {
 	struct exit_date date;
 	__u64 unknown_waits;
 	__u32 wait_is_unknown; /* run_delay has counted sleep; set while the thread sleeps */
+	__u32 muted;           /* user space wants none of its exits traced */
+	__u64 trace_due, trace_drops;
+
+	struct held_exit held __attribute__((aligned(CACHE_LINE)));
+	struct vcpu_traits traits;
 } __attribute__((aligned(CACHE_LINE)));
 
 struct slot {
 	struct slot_head head;
 	__u8 row_hints[ROW_HINTS];
-	struct exit_row rows[ROWS_PER_SLOT];
+	struct exit_row rows[HELD_ROW + 1];
 };
 
 /* A process that has run a vCPU, by its id in the first pid namespace. */

@@ -14,8 +14,10 @@ enum status {
 
 int top_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
+int dispatch_main(int argc, char **argv);
+int trace_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 int reasons_main(int argc, char **argv);
 
 /* What top does without a terminal. */
-int stat_run(const struct options *options);
+int stat_run(struct options *options);

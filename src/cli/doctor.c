@@ -21,6 +21,8 @@ int doctor_main(int argc, char **argv)
 	if (!out)
 		return STATUS_FAILED;
 
+	options.collector.extras = WITH_CAUSES | WITH_RIPS | WITH_DISPATCH | WITH_PROBES;
+
 	/* The very steps of a live run, so that the two cannot disagree. */
 	struct collector *collector = collector_start(&options.collector, &checkup);
 	int status = collector ? STATUS_OK : STATUS_CANNOT_PROFILE;

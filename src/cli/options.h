@@ -4,7 +4,7 @@
 #include <argp.h>
 
 #include "collect/collector.h"
-#include "model/filter.h"
+#include "model/guest_code.h"
 #include "view/order.h"
 #include "view/output.h"
 
@@ -19,11 +19,17 @@ struct options {
 	size_t top;
 	enum format format;
 	const char *output;
+	const char *symbols_path;
+	struct guest_code guest_code;
+	bool no_probes;
 	bool shapes_report; /* an option was given that only a printed report can honour */
 };
 
-extern const struct argp watch_options, filter_options, report_options, output_options;
+extern const struct argp watch_options, pace_options, probe_options, trace_options;
+extern const struct argp filter_options, order_options, report_options, symbol_options,
+	output_options;
 
 /* Ends the program on wrong usage. */
 void options_parse(struct options *options, const struct argp_child *groups, const char *usage,
 		   const char *doc, int argc, char **argv);
+void options_free(struct options *options);

@@ -13,28 +13,28 @@
 
 struct pace {
 	uint64_t last_tick, own_cpu_ns;
-	bool is_first;
+	int short_intervals; /* to come, so that the screen fills soon */
 };
 
 static uint64_t deadline_of(const struct pace *pace, const struct top *top)
 {
 	if (top->paused)
 		return UINT64_MAX;
-	return pace->last_tick +
-	       (pace->is_first ? MIN(top->interval_ns, FIRST_INTERVAL_NS) : top->interval_ns);
+	return pace->last_tick + (pace->short_intervals ? MIN(top->interval_ns, FIRST_INTERVAL_NS)
+							: top->interval_ns);
 }
 
-static void start_interval(struct pace *pace, bool is_first)
+static void start_interval(struct pace *pace, int short_intervals)
 {
 	*pace = (struct pace){ clock_ns(CLOCK_MONOTONIC), clock_ns(CLOCK_PROCESS_CPUTIME_ID),
-			       is_first };
+			       short_intervals };
 }
 
 static void end_interval(struct watch *watch, struct top *top, struct pace *pace)
 {
 	struct pace before = *pace;
 
-	start_interval(pace, false);
+	start_interval(pace, MAX(pace->short_intervals - 1, 0));
 	top->own_cpu_share =
 		share_of(pace->own_cpu_ns - before.own_cpu_ns, pace->last_tick - before.last_tick);
 	collector_read(watch->collector, &watch->snapshot);
@@ -48,7 +48,20 @@ static void reset(struct watch *watch, struct top *top, struct pace *pace)
 	top_reset(top);
 	top_rebuild(top);
 	top->wants_reset = top->paused = false;
-	start_interval(pace, true);
+	start_interval(pace, 1);
+}
+
+static void switch_extras(struct watch *watch, struct top *top, struct pace *pace)
+{
+	unsigned extras = top_wanted_extras(top);
+	struct checkup checkup = { 0 };
+
+	collector_switch(watch->collector, extras, &checkup);
+	top_set_extras(top, extras, &checkup);
+	checkup_free(&checkup);
+	/* The interval that is running began without them. */
+	if (extras)
+		pace->short_intervals = 2;
 }
 
 static void show(struct watch *watch, const struct options *options)
@@ -58,13 +71,16 @@ static void show(struct watch *watch, const struct options *options)
 	struct pace pace;
 
 	top_init(&top, &options->filter, options->order, options->interval_ns);
-	start_interval(&pace, true);
+	top.possible_extras = options->collector.later_extras;
+	start_interval(&pace, 1);
 	screen_draw(&screen);
 	while (!watch->over && !top.wants_quit) {
 		watch_wait(watch, deadline_of(&pace, &top), STDIN_FILENO);
 		screen_take_input(&screen);
 		if (top.wants_reset)
 			reset(watch, &top, &pace);
+		else if (!top.paused && top_wanted_extras(&top) != top.extras)
+			switch_extras(watch, &top, &pace);
 		else if (clock_ns(CLOCK_MONOTONIC) >= deadline_of(&pace, &top))
 			end_interval(watch, &top, &pace);
 		else
@@ -75,9 +91,14 @@ static void show(struct watch *watch, const struct options *options)
 	top_free(&top);
 }
 
-static int run(const struct options *options)
+static int run(struct options *options)
 {
 	struct watch watch;
+
+	/* Being ready for them takes the hook on entries, which would more than double its cost. */
+	if (!options->collector.counts_only)
+		options->collector.later_extras = WITH_CAUSES | WITH_DISPATCH | WITH_PROBES;
+
 	int status = watch_start(&watch, options);
 
 	if (status)
@@ -96,9 +117,12 @@ int top_main(int argc, char **argv)
 {
 	static const struct argp_child groups[] = {
 		{ &watch_options, 0, "What to watch:", 1 },
+		{ &pace_options, 0, NULL, 1 },
 		{ &filter_options, 0, "What to show:", 2 },
+		{ &order_options, 0, NULL, 2 },
 		{ &report_options, 0,
 		  "These print reports in place of the screen, as does a command:", 3 },
+		{ &symbol_options, 0, NULL, 3 },
 		{ &output_options, 0, NULL, 3 },
 		{ 0 },
 	};
@@ -118,6 +142,6 @@ int top_main(int argc, char **argv)
 			 !options.command;
 	int status = on_screen ? run(&options) : stat_run(&options);
 
-	filter_free(&options.filter);
+	options_free(&options);
 	return status;
 }

@@ -8,8 +8,10 @@
 #include <unistd.h>
 
 #include "collect/pool.h"
+#include "collect/probes.h"
 #include "collect/roster.h"
 #include "collect/slot_reader.h"
+#include "collect/tracer.h"
 #include "host/facts.h"
 
 /* Chores read no more often than the first, and the second keeps 32-bit buckets from wrapping. */
@@ -24,11 +26,14 @@ struct collector {
 	struct collector_options options;
 	struct host_facts host;
 	struct programs programs;
+	struct probes probes;
+	struct tracer tracer;
 	struct pool pool;
 	struct roster roster;
 	struct ring_buffer *events;
 	VEC(struct slot_reader) readers; /* by slot */
 	uint64_t started, last_reading;
+	unsigned extras, steady_extras; /* now, and ever since the last reading */
 	uint64_t reported_lost[LOSSES];
 	struct snapshot first; /* the reading at the start, until the caller's first */
 };
@@ -98,6 +103,22 @@ static void retire_orphan(struct collector *collector, struct slot_head *head)
 	head->state = STATE_GONE;
 }
 
+static void take_traits(struct vm_traits *vm, const struct vcpu_traits *vcpu, bool has_all)
+{
+	const uint64_t cr0_wp = 1 << 16;
+
+	if (!vcpu->known)
+		return;
+	vm->inhibits_known = true;
+	vm->apicv_inhibits = vcpu->apicv_inhibits;
+	if (!has_all)
+		return;
+	vm->lstar = vcpu->lstar ?: vm->lstar;
+	vm->owns_cr0_wp = vcpu->cr0_owned & cr0_wp ? ANSWER_YES : ANSWER_NO;
+	if (vcpu->toggles_fb_clear != UNKNOWN)
+		vm->toggles_fb_clear = vcpu->toggles_fb_clear ? ANSWER_YES : ANSWER_NO;
+}
+
 static void read_slots(struct collector *collector, struct snapshot *snapshot)
 {
 	for (uint32_t id = 0; id < collector->readers.count; id++) {
@@ -108,11 +129,17 @@ static void read_slots(struct collector *collector, struct snapshot *snapshot)
 			continue;
 
 		struct process *process = roster_process(&collector->roster, &slot->head);
-		struct vm *vm =
-			vec_get(snapshot->vms, vec_find(process->vms, slot->head.kvm)->serial);
+		const struct roster_vm *known = vec_find(process->vms, slot->head.kvm);
+		struct vm *vm = vec_get(snapshot->vms, known->serial);
 		struct vcpu *vcpu = vec_get(vm->vcpus, slot->head.vcpu_id);
-		uint64_t cpu_ns = slot_read(reader, slot, collector->last_reading, snapshot, vcpu);
+		uint64_t cpu_ns = slot_read(reader, slot, pool_annex(&collector->pool, id),
+					    collector->last_reading, snapshot, vcpu);
 
+		take_traits(&vm->traits, &slot->head.traits, collector->programs.recipe.extras);
+		if (collector->extras & WITH_TRACE)
+			slot->head.muted =
+				!filter_takes_vm(collector->options.traced, &known->identity) ||
+				!filter_takes_vcpu(collector->options.traced, vcpu->id);
 		process->vcpu_cpu_ns += cpu_ns;
 		vcpu->cpu_ns = add_known(vcpu->cpu_ns, process->cpu_known ? cpu_ns : UNKNOWN);
 		if (reader->seen == STATE_GONE) {
@@ -157,13 +184,19 @@ static void read_into(struct collector *collector, struct snapshot *snapshot)
 	uint64_t start = collector->last_reading - snapshot->duration_ns;
 
 	snapshot->host = collector->host;
-	snapshot->timed = collector->programs.timed;
+	snapshot->timed = collector->programs.recipe.timed;
+	snapshot->extras =
+		collector->steady_extras & (snapshot->duration_ns ? snapshot->extras : ~0U);
+	snapshot->dispatch = &collector->probes.facts;
+	collector->steady_extras = collector->extras;
+	collector->programs.bpf->bss->wants_reading = false;
 	take_roll(collector);
 	if (!iterate(collector, collector->programs.sample))
 		roster_note_no_threads(&collector->roster);
 	collector->last_reading = clock_ns(CLOCK_MONOTONIC);
 	snapshot->duration_ns = collector->last_reading - start;
 	snapshot->start_ns = clock_ns(CLOCK_REALTIME) - snapshot->duration_ns;
+	tracer_read(&collector->tracer, &collector->roster, snapshot, snapshot->start_ns - start);
 	read_slots(collector, snapshot);
 	read_losses(collector, snapshot);
 	roster_finish(&collector->roster, snapshot, cpu_horizon(collector, snapshot));
@@ -189,7 +222,7 @@ uint64_t collector_tend(struct collector *collector, struct snapshot *snapshot)
 	ring_buffer__consume(collector->events);
 	pool_reserve(&collector->pool, 0);
 
-	bool pressed = is_crowded(collector) ||
+	bool pressed = is_crowded(collector) || collector->programs.bpf->bss->wants_reading ||
 		       roster_needs_baseline(&collector->roster, cpu_horizon(collector, snapshot));
 	uint64_t due = collector->last_reading + (pressed ? MIN_CHORE_GAP_NS : MAX_READING_GAP_NS);
 
@@ -204,7 +237,35 @@ int collector_fd(const struct collector *collector)
 	return ring_buffer__epoll_fd(collector->events);
 }
 
-static bool begin_watching(struct collector *collector)
+static enum holding holding_for(unsigned extras)
+{
+	if (extras & (WITH_RIPS | WITH_PROBES | WITH_TRACE))
+		return HOLD_ALL;
+	return extras & WITH_CAUSES ? HOLD_CAUSES : HOLD_NONE;
+}
+
+void collector_switch(struct collector *collector, unsigned extras, struct checkup *checkup)
+{
+	struct kvmlens_bpf *bpf = collector->programs.bpf;
+
+	if (holding_for(extras) && bpf->rodata->with_annexes &&
+	    !pool_add_annexes(&collector->pool)) {
+		checkup_note(checkup, "causes", CHECK_WARN, "Free some memory.",
+			     "cannot make the maps (%s): causes are unknown", strerror(errno));
+		extras &= WITH_DISPATCH;
+	}
+	/* The programs count on each hook of an extra being there while it is on. */
+	collector->steady_extras &= extras;
+	bpf->bss->holding = holding_for(collector->extras & extras);
+	bpf->bss->probing &= !!(extras & WITH_PROBES);
+	programs_switch(&collector->programs, extras, checkup);
+	probes_switch(&collector->probes, &collector->programs, extras, checkup);
+	bpf->bss->probing = extras & WITH_PROBES;
+	bpf->bss->holding = holding_for(extras);
+	collector->extras = extras;
+}
+
+static bool begin_watching(struct collector *collector, struct checkup *checkup)
 {
 	struct kvmlens_bpf *bpf = collector->programs.bpf;
 
@@ -212,7 +273,8 @@ static bool begin_watching(struct collector *collector)
 	collector->events =
 		ring_buffer__new(bpf_map__fd(bpf->maps.events), on_event, collector, NULL);
 	pool_init(&collector->pool, &collector->programs, collector->options.max_vcpus);
-	if (!collector->events)
+	if (!collector->events ||
+	    (collector->options.extras & WITH_TRACE && !tracer_start(&collector->tracer, bpf)))
 		return false;
 
 	/* A first pass counts the vCPUs, so that none goes without a slot for a moment. */
@@ -220,6 +282,8 @@ static bool begin_watching(struct collector *collector)
 	pool_reserve(&collector->pool, bpf->bss->vcpus_found);
 	if (!collector->pool.size)
 		return false;
+	collector_switch(collector, collector->options.extras, checkup);
+	collector->steady_extras = collector->extras;
 	collector->started = collector->last_reading = clock_ns(CLOCK_MONOTONIC);
 	bpf->bss->watching = true;
 	if (bpf->bss->vcpus_found)
@@ -239,12 +303,17 @@ struct collector *collector_start(const struct collector_options *options, struc
 	 * them. */
 	mallopt(M_MMAP_THRESHOLD, BTF_HEAP_BYTES);
 	mallopt(M_TRIM_THRESHOLD, BTF_HEAP_BYTES);
-	if (programs_start(&collector->programs, options, collector->host.isa, checkup)) {
-		malloc_trim(0);
-		if (begin_watching(collector))
+	if (programs_start(&collector->programs, options, &collector->host, checkup)) {
+		if (options->extras & WITH_TRACE && !collector->programs.recipe.timed) {
+			checkup_note(checkup, "trace", CHECK_FAIL, "'kvmlens doctor' says why.",
+				     "times are unknown, so no exit can be told to be slow");
+		} else if (begin_watching(collector, checkup)) {
+			malloc_trim(0);
 			return collector;
-		checkup_note(checkup, "memory", CHECK_FAIL, "Free some memory.",
-			     "cannot make the maps: %s", strerror(errno));
+		} else {
+			checkup_note(checkup, "memory", CHECK_FAIL, "Free some memory.",
+				     "cannot make the maps: %s", strerror(errno));
+		}
 	}
 	collector_stop(collector);
 	return NULL;
@@ -253,6 +322,8 @@ struct collector *collector_start(const struct collector_options *options, struc
 void collector_stop(struct collector *collector)
 {
 	ring_buffer__free(collector->events);
+	tracer_stop(&collector->tracer);
+	probes_free(&collector->probes);
 	programs_stop(&collector->programs);
 	pool_free(&collector->pool);
 	roster_free(&collector->roster);

@@ -2,14 +2,19 @@
 #pragma once
 
 #include "model/checkup.h"
-#include "model/snapshot.h"
+#include "model/filter.h"
 
 #define DEFAULT_MAX_VCPUS 4096
 #define DEFAULT_MAX_VMS 1024
+#define DEFAULT_TRACE_RATE 100
 
 struct collector_options {
 	bool counts_only, verbose;
 	uint32_t max_vcpus, max_vms;
+	unsigned extras, later_extras; /* the second are for collector_switch() */
+	/* With WITH_TRACE */
+	uint64_t slower_than_ns, trace_rate;
+	const struct filter *traced;
 };
 
 struct collector;
@@ -17,6 +22,9 @@ struct collector;
 /* NULL if this host cannot be profiled; the checkup then says why. */
 struct collector *collector_start(const struct collector_options *options, struct checkup *checkup);
 void collector_stop(struct collector *collector);
+
+/* Watches these extras from the next reading on, as far as it can; the checkup says what not. */
+void collector_switch(struct collector *collector, unsigned extras, struct checkup *checkup);
 
 /* Extends the snapshot by all that has happened since the last reading. */
 void collector_read(struct collector *collector, struct snapshot *snapshot);

@@ -79,15 +79,46 @@ bool kernel_has_function(const struct kernel_types *types, const char *name)
 	return find(types, name, BTF_KIND_FUNC, &owner);
 }
 
-bool kernel_has_member(const struct kernel_types *types, const char *structure, const char *name)
+static long offset_within(const struct btf *btf, const struct btf_type *type, const char *path)
 {
-	const struct btf *owner;
+	size_t length = strcspn(path, ".");
+
+	for (int i = 0; type && btf_is_composite(type) && i < btf_vlen(type); i++) {
+		const struct btf_member *member = &btf_members(type)[i];
+		const char *name = btf__name_by_offset(btf, member->name_off);
+		long inner = 0;
+
+		if (strncmp(name, path, length) != 0 || name[length])
+			continue;
+		if (path[length])
+			inner = offset_within(
+				btf, btf__type_by_id(btf, btf__resolve_type(btf, member->type)),
+				path + length + 1);
+		return inner < 0 ? -1 : inner + btf_member_bit_offset(type, i) / 8;
+	}
+	return -1;
+}
+
+long kernel_member_offset(const struct kernel_types *types, const char *structure, const char *path)
+{
+	const struct btf *owner = NULL;
 	const struct btf_type *type = find(types, structure, BTF_KIND_STRUCT, &owner);
 
-	for (int i = 0; type && i < btf_vlen(type); i++)
-		if (!strcmp(btf__name_by_offset(owner, btf_members(type)[i].name_off), name))
-			return true;
-	return false;
+	return offset_within(owner, type, path);
+}
+
+void kernel_enum_names(const struct kernel_types *types, const char *enumeration,
+		       const char **names, int count)
+{
+	const struct btf *owner;
+	const struct btf_type *type = find(types, enumeration, BTF_KIND_ENUM, &owner);
+
+	for (int i = 0; type && i < btf_vlen(type); i++) {
+		const struct btf_enum *member = &btf_enum(type)[i];
+
+		if (member->val >= 0 && member->val < count)
+			names[member->val] = btf__name_by_offset(owner, member->name_off);
+	}
 }
 
 int kernel_tracepoint_arity(const struct kernel_types *types, const char *name)

@@ -15,7 +15,14 @@ bool kernel_types_load(struct kernel_types *types, enum isa isa, struct checkup 
 void kernel_types_free(struct kernel_types *types);
 
 bool kernel_has_function(const struct kernel_types *types, const char *name);
-bool kernel_has_member(const struct kernel_types *types, const char *structure, const char *name);
+
+/* In bytes, along a path such as "arch.regs_avail"; or -1. */
+long kernel_member_offset(const struct kernel_types *types, const char *structure,
+			  const char *path);
+
+/* Fills in the names that an enum has for the values below count. They last as long as types. */
+void kernel_enum_names(const struct kernel_types *types, const char *enumeration,
+		       const char **names, int count);
 
 /* The number of arguments, or -1 if there is no such tracepoint. */
 int kernel_tracepoint_arity(const struct kernel_types *types, const char *name);

@@ -10,25 +10,56 @@
 #define SPARE_SLOTS 128
 #define GROWTH_STEP 32
 #define MAX_BATCH 128
-#define CHUNK_BYTES (SLOTS_PER_CHUNK * sizeof(struct slot))
 
 void pool_init(struct pool *pool, const struct programs *programs, uint32_t limit)
 {
-	*pool = (struct pool){ .chunks_fd = bpf_map__fd(programs->bpf->maps.chunks),
-			       .free_fd = bpf_map__fd(programs->bpf->maps.free_slots),
+	const struct kvmlens_bpf *bpf = programs->bpf;
+
+	*pool = (struct pool){ .slots = { bpf_map__fd(bpf->maps.chunks),
+					  "kvmlens_slots",
+					  sizeof(struct slot),
+					  { 0 } },
+			       .annexes = { bpf_map__fd(bpf->maps.annexes),
+					    "kvmlens_annexes",
+					    sizeof(struct annex),
+					    { 0 } },
+			       .free_fd = bpf_map__fd(bpf->maps.free_slots),
 			       .limit = limit };
+}
+
+static void drop_chunks(struct shelf *shelf, size_t keep)
+{
+	while (shelf->chunks.count > keep)
+		munmap(shelf->chunks.items[--shelf->chunks.count],
+		       SLOTS_PER_CHUNK * shelf->item_size);
 }
 
 void pool_free(struct pool *pool)
 {
-	vec_each(chunk, pool->chunks)
-		munmap(*chunk, CHUNK_BYTES);
-	vec_free(pool->chunks);
+	drop_chunks(&pool->slots, 0);
+	drop_chunks(&pool->annexes, 0);
+	vec_free(pool->slots.chunks);
+	vec_free(pool->annexes.chunks);
+}
+
+static uint32_t capacity_of(const struct shelf *shelf)
+{
+	return shelf->chunks.count * SLOTS_PER_CHUNK;
+}
+
+static void *item_at(const struct shelf *shelf, uint32_t id)
+{
+	return shelf->chunks.items[id / SLOTS_PER_CHUNK] + id % SLOTS_PER_CHUNK * shelf->item_size;
 }
 
 struct slot *pool_slot(const struct pool *pool, uint32_t id)
 {
-	return &pool->chunks.items[id / SLOTS_PER_CHUNK][id % SLOTS_PER_CHUNK];
+	return item_at(&pool->slots, id);
+}
+
+struct annex *pool_annex(const struct pool *pool, uint32_t id)
+{
+	return id < capacity_of(&pool->annexes) ? item_at(&pool->annexes, id) : NULL;
 }
 
 uint32_t pool_count(const struct pool *pool, enum vcpu_state state)
@@ -41,81 +72,103 @@ uint32_t pool_count(const struct pool *pool, enum vcpu_state state)
 	return count;
 }
 
-static int create_chunk(struct pool *pool)
+static int create_chunk(struct shelf *shelf)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
-	int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "kvmlens_slots", sizeof(uint32_t),
-				sizeof(struct slot), SLOTS_PER_CHUNK, &options);
+	int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, shelf->name, sizeof(uint32_t), shelf->item_size,
+				SLOTS_PER_CHUNK, &options);
 
 	if (fd < 0)
 		return -1;
 
-	void *chunk = mmap(NULL, CHUNK_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	void *chunk = mmap(NULL, SLOTS_PER_CHUNK * shelf->item_size, PROT_READ | PROT_WRITE,
+			   MAP_SHARED, fd, 0);
 
 	if (chunk == MAP_FAILED) {
 		close(fd);
 		return -1;
 	}
-	*vec_push(pool->chunks) = chunk;
+	*vec_push(shelf->chunks) = chunk;
 	return fd;
 }
 
 /* Returns how many of the chunks the programs can now reach. */
-static uint32_t publish(const struct pool *pool, const uint32_t *indices, const int *fds,
+static uint32_t publish(const struct shelf *shelf, const uint32_t *indices, const int *fds,
 			uint32_t count)
 {
 	uint32_t done = count;
 
 	/* A batch waits for one grace period and not one each, but needs 5.19. */
-	if (!bpf_map_update_batch(pool->chunks_fd, indices, fds, &done, NULL))
+	if (!bpf_map_update_batch(shelf->fd, indices, fds, &done, NULL))
 		return count;
 	for (done = 0; done < count; done++)
-		if (bpf_map_update_elem(pool->chunks_fd, &indices[done], &fds[done], BPF_ANY))
+		if (bpf_map_update_elem(shelf->fd, &indices[done], &fds[done], BPF_ANY))
 			break;
 	return done;
 }
 
-static void grow(struct pool *pool, uint32_t wanted)
+/* Returns whether it added anything. */
+static bool add_batch(struct shelf *shelf, uint32_t wanted)
 {
-	uint32_t indices[MAX_BATCH], count = 0, first = pool->size;
+	uint32_t indices[MAX_BATCH], count = 0, first = shelf->chunks.count;
 	int fds[MAX_BATCH];
 
-	for (; count < MAX_BATCH && pool->chunks.count * SLOTS_PER_CHUNK < wanted; count++) {
-		indices[count] = pool->chunks.count;
-		fds[count] = create_chunk(pool);
+	for (; count < MAX_BATCH && capacity_of(shelf) < wanted; count++) {
+		indices[count] = shelf->chunks.count;
+		fds[count] = create_chunk(shelf);
 		if (fds[count] < 0)
 			break;
 	}
 
-	uint32_t published = count ? publish(pool, indices, fds, count) : 0;
+	uint32_t published = count ? publish(shelf, indices, fds, count) : 0;
 
-	for (uint32_t i = 0; i < count; i++) {
-		close(fds[i]);
-		if (i >= published)
-			munmap(pool->chunks.items[--pool->chunks.count], CHUNK_BYTES);
-	}
-	pool->size = MIN(pool->chunks.count * SLOTS_PER_CHUNK, pool->limit);
-	for (uint32_t id = first; id < pool->size; id++)
-		bpf_map_update_elem(pool->free_fd, NULL, &id, BPF_ANY);
+	while (count)
+		close(fds[--count]);
+	drop_chunks(shelf, first + published);
+	return published;
+}
+
+/* Returns how many of those wanted it now holds. */
+static uint32_t fill(struct shelf *shelf, uint32_t wanted)
+{
+	while (add_batch(shelf, wanted))
+		continue;
+	return capacity_of(shelf);
 }
 
 void pool_reserve(struct pool *pool, uint32_t vcpus)
 {
 	uint32_t needed = pool->size - pool_count(pool, STATE_FREE) + vcpus + SPARE_SLOTS;
 
-	for (uint32_t before = UINT32_MAX;
-	     pool->size < MIN(needed, pool->limit) && pool->size != before;) {
-		before = pool->size;
-		grow(pool, MIN(needed + GROWTH_STEP, pool->limit));
+	if (pool->size >= MIN(needed, pool->limit))
+		return;
+
+	uint32_t size = fill(&pool->slots, MIN(needed + GROWTH_STEP, pool->limit));
+
+	if (pool->annexes.chunks.count) {
+		uint32_t annexes = fill(&pool->annexes, size);
+
+		size = MIN(size, annexes);
 	}
+	for (; pool->size < MIN(size, pool->limit); pool->size++)
+		bpf_map_update_elem(pool->free_fd, NULL, &pool->size, BPF_ANY);
+}
+
+bool pool_add_annexes(struct pool *pool)
+{
+	return fill(&pool->annexes, pool->size) >= pool->size;
 }
 
 void pool_recycle(struct pool *pool, uint32_t id)
 {
 	struct slot *slot = pool_slot(pool, id);
+	struct annex *annex = pool_annex(pool, id);
 
+	if (annex)
+		memset(annex, 0, sizeof(*annex));
 	memset(slot, 0,
 	       offsetof(struct slot, rows) +
 		       MIN(slot->head.rows_used, ROWS_PER_SLOT) * sizeof(struct exit_row));
+	memset(&slot->rows[HELD_ROW], 0, sizeof(struct exit_row));
 	bpf_map_update_elem(pool->free_fd, NULL, &id, BPF_ANY);
 }

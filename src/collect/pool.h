@@ -3,10 +3,18 @@
 
 #include "collect/programs.h"
 
+/* A map of chunks, as far as it is filled. */
+struct shelf {
+	int fd;
+	const char *name;
+	size_t item_size;
+	VEC(char *) chunks;
+};
+
 struct pool {
-	int chunks_fd, free_fd;
+	struct shelf slots, annexes;
+	int free_fd;
 	uint32_t size, limit;
-	VEC(struct slot *) chunks;
 };
 
 void pool_init(struct pool *pool, const struct programs *programs, uint32_t limit);
@@ -15,6 +23,12 @@ void pool_free(struct pool *pool);
 /* Makes room for this many more vCPUs and some to spare, as far as the limit and memory allow. */
 void pool_reserve(struct pool *pool, uint32_t vcpus);
 
+/* From now on each slot has an annex. False if memory does not allow it. */
+bool pool_add_annexes(struct pool *pool);
+
 struct slot *pool_slot(const struct pool *pool, uint32_t id);
+/* NULL if it has none. */
+struct annex *pool_annex(const struct pool *pool, uint32_t id);
+
 uint32_t pool_count(const struct pool *pool, enum vcpu_state state);
 void pool_recycle(struct pool *pool, uint32_t id);

@@ -4,192 +4,144 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
-#include "collect/features.h"
+#include "collect/probes.h"
 #include "host/facts.h"
 #include "host/files.h"
 #include "model/parse.h"
+#include "model/reasons.h"
 
-enum hook_kind {
-	TRACEPOINT,
-	FUNCTION,
-	ITERATOR
-};
-enum hook_need {
-	FOR_COUNTS,
-	FOR_TIMES,
-	OPTIONAL
-};
-
-static const struct hook {
-	const char *name, *program;
-	enum hook_kind kind;
-	enum hook_need need;
-	const char *target, *purpose;
-} hooks[] = {
-	{ "hook kvm_exit", "kvmlens_exit", TRACEPOINT, FOR_COUNTS, "kvm_exit", "counts exits" },
-	{ "hook sched_process_exit", "kvmlens_thread_end", TRACEPOINT, FOR_COUNTS,
-	  "sched_process_exit", "sees VMs stop" },
-	{ "hook kvm_entry", "kvmlens_entry", TRACEPOINT, FOR_TIMES, "kvm_entry", "times exits" },
-	{ "hook kvm_userspace_exit", "kvmlens_to_vmm", TRACEPOINT, FOR_TIMES, "kvm_userspace_exit",
-	  "sees a vCPU leave for its VMM" },
-	{ "hook kvm_arch_vcpu_ioctl_run", "kvmlens_from_vmm", FUNCTION, FOR_TIMES,
-	  "kvm_arch_vcpu_ioctl_run", "sees it come back" },
-	{ "hook kvm_sched_out", "kvmlens_sched_out", FUNCTION, FOR_TIMES, "kvm_sched_out",
-	  "sees a vCPU leave its CPU" },
-	{ "hook kvm_sched_in", "kvmlens_sched_in", FUNCTION, FOR_TIMES, "kvm_sched_in",
-	  "sees it get one again" },
-	{ "hook kvm_arch_vcpu_destroy", "kvmlens_vcpu_end", FUNCTION, FOR_TIMES,
-	  "kvm_arch_vcpu_destroy", "stops a dead vCPU's clock" },
-	{ "hook sched_migrate_task", "kvmlens_migrate", TRACEPOINT, FOR_TIMES, "sched_migrate_task",
-	  "sees when the scheduler will take a sleep for a wait" },
-	{ "discovery", "kvmlens_discover", ITERATOR, OPTIONAL, "bpf_iter_task_file",
-	  "finds vCPUs that were idle, paused or stuck before we started" },
-	{ "host CPU", "kvmlens_sample", ITERATOR, OPTIONAL, "bpf_iter_task",
-	  "reads the CPU time of each VM's threads" },
-};
-
-static const char *const fixes[] = {
-	[TRACEPOINT] = "Boot a kernel built with CONFIG_BPF_EVENTS.",
-	[FUNCTION] = "Set the sysctl kernel.ftrace_enabled to 1, or boot a kernel with fentry.",
-	[ITERATOR] = "Boot a kernel from 5.14 on.",
-};
-
-/* What to load, decided before libbpf is asked. */
-struct recipe {
-	enum isa isa;
-	bool timed, can_cast, exit_passes_reason_first;
-	bool present[COUNT_OF(hooks)];
-};
-
-static void note_failure(struct checkup *checkup, const struct hook *hook, const char *problem)
+static bool needs_annexes(const struct recipe *recipe)
 {
-	checkup_note(checkup, hook->name, hook->need == FOR_COUNTS ? CHECK_FAIL : CHECK_WARN,
-		     fixes[hook->kind], "%s %s: %s%s", hook->target, problem,
-		     hook->need == FOR_TIMES ? "times are unknown" : "nothing ",
-		     hook->need == FOR_TIMES ? "" : hook->purpose);
+	return recipe->extras && !(recipe->extras & WITH_TRACE);
 }
 
-/* Why a hook cannot work here, or NULL. */
-static const char *obstacle_to(const struct hook *hook, const struct kernel_types *types)
+/* The variant that suits the recipe best, or NULL if that leaves the hook out. */
+static struct bpf_program *program_of(const struct programs *programs, size_t hook)
 {
-	if (hook->kind == TRACEPOINT ? kernel_tracepoint_arity(types, hook->target) < 0
-				     : !kernel_has_function(types, hook->target))
-		return "is not in this kernel";
-	/* The hook would attach all the same, and never run. */
-	if (hook->kind == FUNCTION && !host_has_ftrace())
-		return "cannot be hooked while ftrace is off";
-	return NULL;
-}
+	const struct recipe *recipe = &programs->recipe;
+	/* A traced exit is placed only at its end, when most is known of it. */
+	bool holds = hooks[hook].need == FOR_TIMES ? needs_annexes(recipe) : recipe->extras;
+	const char *mode = holds ? "_held" : recipe->timed ? "" : "_count";
+	const char *const suffixes[][2] = { { mode, recipe->can_cast ? "" : "_no_cast" },
+					    { mode, "" },
+					    { "", "" } };
+	struct bpf_program *program = NULL;
+	char name[64];
 
-static bool write_recipe(struct recipe *recipe, struct checkup *checkup)
-{
-	struct kernel_types types;
-	bool usable = kernel_types_load(&types, recipe->isa, checkup), wants_times = recipe->timed;
-
-	for (size_t i = 0; i < COUNT_OF(hooks); i++) {
-		const struct hook *hook = &hooks[i];
-
-		checkup_note(checkup, hook->name, CHECK_SKIP, NULL, "not tried; %s", hook->purpose);
-		if (!usable || (hook->need == FOR_TIMES && !wants_times))
-			continue;
-
-		if (!strcmp(hook->program, "kvmlens_migrate") &&
-		    !kernel_has_member(&types, "sched_entity", "sched_delayed")) {
-			checkup_note(checkup, hook->name, CHECK_OK, NULL,
-				     "not needed with this scheduler");
-			continue;
-		}
-
-		const char *obstacle = obstacle_to(hook, &types);
-
-		recipe->present[i] = !obstacle;
-		if (!obstacle)
-			continue;
-		note_failure(checkup, hook, obstacle);
-		recipe->timed &= hook->need != FOR_TIMES;
+	for (size_t i = 0; recipe_uses(recipe, hook) && !program && i < COUNT_OF(suffixes); i++) {
+		snprintf(name, sizeof(name), "%s%s%s", hooks[hook].program, suffixes[i][0],
+			 suffixes[i][1]);
+		program = bpf_object__find_program_by_name(programs->bpf->obj, name);
 	}
-	if (usable) {
-		recipe->exit_passes_reason_first = kernel_tracepoint_arity(&types, "kvm_exit") == 3;
-		recipe->can_cast = !recipe->exit_passes_reason_first &&
-				   kernel_has_function(&types, "bpf_rdonly_cast");
-		checkup_note(checkup, "in-line reads", CHECK_OK, NULL, "%s",
-			     recipe->can_cast ? "the exit code is read in line"
-					      : "not before Linux 6.2; a helper reads the exit "
-						"code, at a little more cost");
-	}
-	kernel_types_free(&types);
-	return !checkup_failed(checkup);
+	return program;
 }
 
-/* NULL if the recipe leaves it out. */
-static struct bpf_program *program_of(struct kvmlens_bpf *bpf, const struct recipe *recipe,
-				      size_t index)
+static void configure_trace(struct kvmlens_bpf *bpf, const struct collector_options *options,
+			    enum isa isa)
 {
-	struct bpf_program *program =
-		bpf_object__find_program_by_name(bpf->obj, hooks[index].program);
+	const struct filter *filter = options->traced;
 
-	if (!recipe->present[index] || (hooks[index].need == FOR_TIMES && !recipe->timed))
-		return NULL;
-	if (program != bpf->progs.kvmlens_exit)
-		return program;
-	if (recipe->timed)
-		return recipe->can_cast ? program : bpf->progs.kvmlens_exit_no_cast;
-	return recipe->can_cast ? bpf->progs.kvmlens_count : bpf->progs.kvmlens_count_no_cast;
+	bpf->rodata->tracing = true;
+	bpf->rodata->slower_than_ns = options->slower_than_ns;
+	bpf->rodata->trace_gap_ns = NS_PER_S / options->trace_rate;
+	bpf->rodata->trace_burst_ns = bpf->rodata->trace_gap_ns * options->trace_rate;
+	memset((void *)bpf->rodata->untraced, true, sizeof(bpf->rodata->untraced));
+	for (uint32_t code = 0; code < SVM_NPF + 0x100; code++)
+		if (filter_takes_reason(filter, isa, code))
+			bpf->rodata->untraced[code & 0xff] = false;
 }
 
-static int load(struct programs *programs, const struct collector_options *options,
-		const struct recipe *recipe)
+static void configure(struct kvmlens_bpf *bpf, const struct collector_options *options,
+		      const struct recipe *recipe)
 {
-	struct kvmlens_bpf *bpf = programs->bpf = kvmlens_bpf__open();
-	struct bpf_program *program;
 	uint32_t slots = slots_for(options->max_vcpus);
 
-	if (!bpf)
-		return -errno;
 	bpf->rodata->isa = recipe->isa;
-	bpf->rodata->timed = programs->timed = recipe->timed;
+	bpf->rodata->timed = recipe->timed;
 	bpf->rodata->exit_passes_reason_first = recipe->exit_passes_reason_first;
 	bpf->rodata->pid_namespace = own_namespace("pid");
+	bpf->rodata->holds_exits = recipe->extras;
+	bpf->rodata->with_annexes = needs_annexes(recipe);
+	bpf->rodata->with_rips = recipe->extras & WITH_RIPS;
+	bpf->rodata->regs_avail_offset = MAX(recipe->regs_avail_offset, 0);
+	bpf->rodata->qualification_bit = recipe->qualification_bit;
+	bpf->rodata->interruption_bit = recipe->interruption_bit;
+	if (recipe->extras & WITH_TRACE)
+		configure_trace(bpf, options, recipe->isa);
+	bpf_map__set_autocreate(bpf->maps.annexes, needs_annexes(recipe));
+	bpf_map__set_autocreate(bpf->maps.slow_exits, recipe->extras & WITH_TRACE);
 	bpf_map__set_max_entries(bpf->maps.chunks, slots / SLOTS_PER_CHUNK);
+	bpf_map__set_max_entries(bpf->maps.annexes, slots / SLOTS_PER_CHUNK);
 	bpf_map__set_max_entries(bpf->maps.free_slots, slots);
 	bpf_map__set_max_entries(bpf->maps.vcpus, slots);
 	bpf_map__set_max_entries(bpf->maps.threads, 2 * slots);
 	bpf_map__set_max_entries(bpf->maps.processes, options->max_vms);
+}
+
+static int load(struct programs *programs, const struct collector_options *options)
+{
+	struct kvmlens_bpf *bpf = programs->bpf = kvmlens_bpf__open();
+	struct bpf_program *program;
+
+	if (!bpf)
+		return -errno;
+	configure(bpf, options, &programs->recipe);
 	bpf_object__for_each_program(program, bpf->obj)
 		bpf_program__set_autoload(program, false);
-	for (size_t i = 0; i < COUNT_OF(hooks); i++)
-		if ((program = program_of(bpf, recipe, i)))
+	for (size_t i = 0; i < HOOKS; i++)
+		if ((program = program_of(programs, i)))
 			bpf_program__set_autoload(program, true);
+	probes_choose(bpf, programs->recipe.extras);
 	return kvmlens_bpf__load(bpf);
 }
 
+/* Returns false if the kernel refused it. */
+static bool attach_hook(struct programs *programs, size_t hook, struct checkup *checkup)
+{
+	struct bpf_program *program = program_of(programs, hook);
+	char problem[128];
+
+	if (!program || programs->links[hook])
+		return true;
+
+	struct bpf_link *link = programs->links[hook] = bpf_program__attach(program);
+
+	if (program == programs->bpf->progs.kvmlens_discover)
+		programs->discover = link;
+	if (program == programs->bpf->progs.kvmlens_sample)
+		programs->sample = link;
+	if (link) {
+		checkup_note(checkup, hooks[hook].name, CHECK_OK, NULL, "%s", hooks[hook].purpose);
+		return true;
+	}
+	snprintf(problem, sizeof(problem), "refused the hook (%s)", strerror(errno));
+	note_hook_failure(checkup, &hooks[hook], problem);
+	return false;
+}
+
 /* Returns whether every hook that the recipe depends on is attached. */
-static bool attach(struct programs *programs, const struct recipe *recipe, struct checkup *checkup)
+static bool attach(struct programs *programs, struct checkup *checkup)
 {
 	bool complete = true;
 
-	for (size_t i = 0; i < COUNT_OF(hooks); i++) {
-		struct bpf_program *program = program_of(programs->bpf, recipe, i);
-		struct bpf_link *link = program ? bpf_program__attach(program) : NULL;
-		char problem[128];
-
-		if (link) {
-			checkup_note(checkup, hooks[i].name, CHECK_OK, NULL, "%s",
-				     hooks[i].purpose);
-			*vec_push(programs->links) = link;
-		} else if (program) {
-			snprintf(problem, sizeof(problem), "refused the hook (%s)",
-				 strerror(errno));
-			note_failure(checkup, &hooks[i], problem);
+	for (size_t i = 0; i < HOOKS; i++)
+		if (!hooks[i].extra && !attach_hook(programs, i, checkup))
 			complete &= hooks[i].need == OPTIONAL;
-		}
-		if (program == programs->bpf->progs.kvmlens_discover)
-			programs->discover = link;
-		if (program == programs->bpf->progs.kvmlens_sample)
-			programs->sample = link;
-	}
 	return complete;
+}
+
+void programs_switch(struct programs *programs, unsigned extras, struct checkup *checkup)
+{
+	for (size_t i = 0; i < HOOKS; i++) {
+		if (hooks[i].extra & extras) {
+			attach_hook(programs, i, checkup);
+		} else if (hooks[i].extra) {
+			bpf_link__destroy(programs->links[i]);
+			programs->links[i] = NULL;
+		}
+	}
 }
 
 static void note_load_failure(struct checkup *checkup, int error, bool timed)
@@ -216,21 +168,30 @@ static int print_message(enum libbpf_print_level level, const char *format, va_l
 	return vfprintf(stderr, format, arguments);
 }
 
-bool programs_start(struct programs *programs, const struct collector_options *options,
-		    enum isa isa, struct checkup *checkup)
+static void give_up_times(struct recipe *recipe)
 {
-	struct recipe recipe = { .isa = isa, .timed = !options->counts_only };
+	recipe->timed = false;
+	for (size_t i = 0; i < HOOKS; i++)
+		recipe->present[i] &= hooks[i].kind != FUNCTION;
+}
+
+bool programs_start(struct programs *programs, const struct collector_options *options,
+		    struct host_facts *host, struct checkup *checkup)
+{
+	struct recipe recipe;
 
 	libbpf_set_print(options->verbose ? print_message : NULL);
-	if (!write_recipe(&recipe, checkup))
+	if (!recipe_write(&recipe, options, host, checkup))
 		return false;
 	checkup_note(checkup, "programs", CHECK_OK, NULL, "the verifier accepts them");
-	for (;; recipe.timed = false) {
-		int error = load(programs, options, &recipe);
+	for (;; give_up_times(&recipe)) {
+		programs->recipe = recipe;
+
+		int error = load(programs, options);
 
 		if (error)
 			note_load_failure(checkup, -error, recipe.timed);
-		else if (attach(programs, &recipe, checkup))
+		else if (attach(programs, checkup))
 			return true;
 		programs_stop(programs);
 		if (!recipe.timed)
@@ -240,9 +201,8 @@ bool programs_start(struct programs *programs, const struct collector_options *o
 
 void programs_stop(struct programs *programs)
 {
-	vec_each(link, programs->links)
-		bpf_link__destroy(*link);
-	vec_free(programs->links);
+	for (size_t i = 0; i < HOOKS; i++)
+		bpf_link__destroy(programs->links[i]);
 	kvmlens_bpf__destroy(programs->bpf);
 	*programs = (struct programs){ 0 };
 }

@@ -31,6 +31,14 @@ struct process *roster_process(const struct roster *roster, const struct slot_he
 	return vec_find(roster->processes, process_key(head->tgid, head->process_start));
 }
 
+const struct roster_vm *roster_vm(const struct roster *roster, uint32_t tgid, uint64_t start,
+				  uint64_t kvm)
+{
+	const struct process *process = vec_find(roster->processes, process_key(tgid, start));
+
+	return process ? vec_find(process->vms, kvm) : NULL;
+}
+
 /* False if a later process has taken its id. */
 static bool read_record(const struct roster *roster, const struct process *process,
 			struct process_record *record)

@@ -42,6 +42,10 @@ void roster_note_thread(struct roster *roster, const struct thread_sample *sampl
 void roster_note_no_threads(struct roster *roster);
 void roster_finish(struct roster *roster, struct snapshot *snapshot, uint64_t horizon);
 
+/* NULL if no reading has come across it yet. */
+const struct roster_vm *roster_vm(const struct roster *roster, uint32_t tgid, uint64_t start,
+				  uint64_t kvm);
+
 /* For a slot that was noted in this reading. */
 struct process *roster_process(const struct roster *roster, const struct slot_head *head);
 

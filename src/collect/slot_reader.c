@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "model/reasons.h"
+
 #define MAX_TRIES 64
 
 /* On x86, loads stay in order unless the compiler moves them. */
@@ -11,77 +13,209 @@
 /* The head, and the times of the row that holds the open exit, as of one instant. */
 struct instant {
 	struct slot_head head;
+	uint32_t open_row; /* NO_ROW while the exit has not been placed */
 	uint64_t row_ns[PARTS];
 	struct open_time open;
 	bool consistent;
 };
 
-static void catch_instant(struct instant *instant, const struct slot *slot)
+struct reading {
+	struct slot_reader *reader;
+	struct slot *slot;
+	struct annex *annex;
+	struct snapshot *snapshot;
+	struct vcpu *vcpu;
+	struct instant instant;
+};
+
+static void copy_open_row(struct instant *instant, const struct slot *slot,
+			  const struct annex *annex)
+{
+	bool is_held = instant->head.row == HELD_ROW;
+	uint32_t index = is_held ? instant->head.held.row : instant->head.row;
+	const struct exit_row *row = &slot->rows[index % ROWS_PER_SLOT];
+
+	if (annex && index >= FIRST_SITE_ROW)
+		row = &annex->sites[(index - FIRST_SITE_ROW) % SITE_ROWS].row;
+	instant->open_row = index;
+	for (int part = 0; part < PARTS; part++)
+		instant->row_ns[part] =
+			row->ns[part] + (is_held ? slot->rows[HELD_ROW].ns[part] : 0);
+}
+
+static void catch_instant(struct instant *instant, const struct slot *slot,
+			  const struct annex *annex)
 {
 	for (int tries = 0; tries < MAX_TRIES && !instant->consistent; tries++) {
 		uint64_t since = slot->head.since;
 
 		barrier();
 		instant->head = slot->head;
-		memcpy(instant->row_ns, slot->rows[instant->head.row % ROWS_PER_SLOT].ns,
-		       sizeof(instant->row_ns));
+		copy_open_row(instant, slot, annex);
 		barrier();
 		instant->consistent = since && since == slot->head.since;
 	}
+	if (!instant->consistent)
+		instant->open_row = NO_ROW;
 }
 
-static bool has_news(const struct tally *news)
+static void read_times(const struct instant *instant, const struct exit_row *live, uint32_t index,
+		       uint64_t ns[PARTS])
 {
+	for (int part = 0; part < PARTS; part++)
+		ns[part] = index == instant->open_row
+				   ? instant->row_ns[part] + instant->open.ns[part]
+				   : live->ns[part];
+}
+
+/* Returns whether there was any. */
+static bool take_news(struct row_ledger *ledger, struct exit_row *live, const uint64_t ns[PARTS],
+		      struct tally *news)
+{
+	struct exit_row row = *live;
+
+	barrier();
+	row.max_ns = __atomic_exchange_n(&live->max_ns, 0, __ATOMIC_RELAXED);
+	memcpy(row.ns, ns, sizeof(row.ns));
+	ledger_take(ledger, &row, news);
 	return news->exits || news->timed || tally_total_ns(news);
 }
 
-static bool read_row(struct row_ledger *ledger, struct exit_row *live, const struct instant *open,
-		     struct tally *news)
+static void add_news(struct reading *reading, struct site site, const struct tally *news)
 {
-	uint64_t ns[PARTS];
-	struct exit_row row;
-
-	for (int part = 0; part < PARTS; part++)
-		ns[part] = open ? open->row_ns[part] + open->open.ns[part] : live->ns[part];
-	if (ledger_is_settled(ledger, live->exits, ns))
-		return false;
-	row = *live;
-	barrier();
-	row.max_ns = __atomic_exchange_n(&live->max_ns, 0, __ATOMIC_RELAXED);
-	memcpy(row.ns, ns, sizeof(ns));
-	ledger_take(ledger, &row, news);
-	return has_news(news);
+	tally_add(&vec_get(reading->vcpu->rows, reason_key(site))->tally, news);
+	if (reading->snapshot->extras & WITH_CAUSES)
+		sites_add(&reading->vcpu->sites, site, news);
 }
 
-uint64_t slot_read(struct slot_reader *reader, struct slot *slot, uint64_t now,
-		   struct snapshot *snapshot, struct vcpu *vcpu)
+/* A reason's own row has the exits that were not held, and those that found no site row. */
+static struct site site_of_reason(const struct snapshot *snapshot, uint64_t key)
 {
-	struct instant instant = { 0 };
-	const struct slot_head *head = &instant.head;
+	bool has_causes = key & KEY_OTHER || reason_has_causes(snapshot->host.isa, key);
 
-	/* A vCPU too busy to be caught has next to no open time; the next reading has it. */
-	catch_instant(&instant, slot);
-	vcpu->unfinished = (struct unfinished){ 0 };
-	if (snapshot->timed && instant.consistent) {
-		instant.open = open_time_of(head, &reader->sample, now);
-		vcpu->unfinished = unfinished_of(head, &instant.open, snapshot->host.isa,
-						 __builtin_ia32_rdtsc());
-		vcpu->unfinished.key = slot->rows[head->row % ROWS_PER_SLOT].key;
-	}
-	vcpu->guest_ns += ledger_advance(&reader->guest_ns, head->guest_ns + instant.open.guest_ns);
+	if (has_causes || (snapshot->extras & WITH_RIPS && !(key & KEY_NO_EXIT_YET)))
+		return other_site(key);
+	return (struct site){ key, 0, NO_RIP };
+}
 
-	while (reader->rows.count < MIN(head->rows_used, ROWS_PER_SLOT))
+static void read_reasons(struct reading *reading)
+{
+	struct slot_reader *reader = reading->reader;
+
+	while (reader->rows.count < MIN(reading->instant.head.rows_used, ROWS_PER_SLOT))
 		vec_push(reader->rows);
 	for (size_t i = 0; i < reader->rows.count; i++) {
-		struct exit_row *row = &slot->rows[i];
+		struct exit_row *row = &reading->slot->rows[i];
+		uint64_t ns[PARTS];
 		struct tally news;
 
-		if (!read_row(&reader->rows.items[i], row, i == head->row ? &instant : NULL, &news))
+		read_times(&reading->instant, row, i, ns);
+		if (ledger_is_settled(&reader->rows.items[i], row->exits, ns) ||
+		    !take_news(&reader->rows.items[i], row, ns, &news))
 			continue;
-		tally_add(&vec_get(vcpu->rows, row->key)->tally, &news);
+		add_news(reading, site_of_reason(reading->snapshot, row->key), &news);
 		if (i == OTHER_ROW)
-			snapshot->lost[LOST_REASON_LIMIT] += news.exits;
+			reading->snapshot->lost[LOST_REASON_LIMIT] += news.exits;
 	}
+}
+
+/* A row that has an unreleased exit keeps its site. Returns whether it is now released. */
+static bool read_site(struct reading *reading, uint32_t index, uint64_t exits_before)
+{
+	const struct instant *instant = &reading->instant;
+	struct site_row *live = &reading->annex->sites[index];
+	uint64_t ns[PARTS];
+	struct tally news;
+
+	if (live->row.exits == live->released_at)
+		return true;
+	barrier();
+
+	struct row_ledger *ledger = &vec_get(reading->reader->sites, index)->ledger;
+	struct site site = { live->row.key, live->operand, live->rip };
+
+	read_times(instant, &live->row, FIRST_SITE_ROW + index, ns);
+	if (take_news(ledger, &live->row, ns, &news))
+		add_news(reading, site, &news);
+	/* All exits that were counted before the instant had ended by then, but for the open one.
+	 */
+	if (!instant->consistent || instant->open_row == FIRST_SITE_ROW + index ||
+	    ledger->exits != exits_before)
+		return false;
+	live->released_at = exits_before;
+	return true;
+}
+
+static void read_sites(struct reading *reading, const uint64_t exits_before[SITE_ROWS])
+{
+	const struct slot_head *head = &reading->instant.head;
+	bool released_all = reading->instant.consistent && head->row != HELD_ROW;
+
+	reading->annex->pressure = 0;
+	for (uint32_t index = 0; index < SITE_ROWS; index++)
+		released_all &= read_site(reading, index, exits_before[index]);
+	if (released_all)
+		reading->reader->released_all_at = head->held.count;
+}
+
+static void read_probes(struct reading *reading)
+{
+	struct slot_reader *reader = reading->reader;
+
+	while (reader->probed.count < reader->rows.count)
+		vec_push(reader->probed);
+	for (size_t i = 0; i < reader->probed.count; i++) {
+		struct probe_counts news;
+
+		if (ledger_take_probes(&reader->probed.items[i], &reading->annex->probed[i], &news))
+			probe_counts_add(
+				&vec_get(reading->vcpu->rows, reading->slot->rows[i].key)->probed,
+				&news);
+	}
+}
+
+static void read_open_exit(struct reading *reading, uint64_t now)
+{
+	struct instant *instant = &reading->instant;
+	const struct slot_head *head = &instant->head;
+	struct unfinished *unfinished = &reading->vcpu->unfinished;
+
+	/* A vCPU too busy to be caught has next to no open time; the next reading has it. */
+	catch_instant(instant, reading->slot, reading->annex);
+	*unfinished = (struct unfinished){ 0 };
+	if (!reading->snapshot->timed || !instant->consistent)
+		return;
+
+	uint32_t reason_row = head->row == HELD_ROW ? head->held.reason_row : head->row;
+
+	instant->open = open_time_of(head, &reading->reader->sample, now);
+	*unfinished = unfinished_of(head, &instant->open, reading->snapshot->host.isa,
+				    __builtin_ia32_rdtsc());
+	unfinished->key = reading->slot->rows[reason_row % ROWS_PER_SLOT].key;
+}
+
+uint64_t slot_read(struct slot_reader *reader, struct slot *slot, struct annex *annex, uint64_t now,
+		   struct snapshot *snapshot, struct vcpu *vcpu)
+{
+	struct reading reading = {
+		reader, slot, annex, snapshot, vcpu, .instant.consistent = false
+	};
+	const struct slot_head *head = &reading.instant.head;
+	bool has_sites = annex && slot->head.held.count != reader->released_all_at;
+	uint64_t exits_before[SITE_ROWS];
+
+	for (uint32_t index = 0; has_sites && index < SITE_ROWS; index++)
+		exits_before[index] = annex->sites[index].row.exits;
+	barrier();
+	read_open_exit(&reading, now);
+	read_reasons(&reading);
+	if (has_sites) {
+		read_sites(&reading, exits_before);
+		read_probes(&reading);
+	}
+	vcpu->guest_ns +=
+		ledger_advance(&reader->guest_ns, head->guest_ns + reading.instant.open.guest_ns);
+	vcpu->trace_drops += ledger_advance(&reader->trace_drops, head->trace_drops);
 	snapshot->unknown_waits += ledger_advance(&reader->unknown_waits, head->unknown_waits);
 	snapshot->hook_ns += ledger_advance(&reader->hook_ns, head->hook_ns);
 	snapshot->hook_samples += ledger_advance(&reader->hook_samples, head->hook_samples);
@@ -91,5 +225,7 @@ uint64_t slot_read(struct slot_reader *reader, struct slot *slot, uint64_t now,
 void slot_reader_reset(struct slot_reader *reader)
 {
 	vec_free(reader->rows);
+	vec_free(reader->sites);
+	vec_free(reader->probed);
 	*reader = (struct slot_reader){ 0 };
 }

@@ -1,21 +1,30 @@
-/* Reads one vCPU's slot while its thread keeps writing to it. */
+/* Reads one vCPU's slot and annex while its thread keeps writing to them. */
 #pragma once
 
 #include "model/ledger.h"
+
+struct site_ledger {
+	uint64_t index;
+	struct row_ledger ledger;
+};
 
 /* What has been reported of a slot. */
 struct slot_reader {
 	enum vcpu_state seen; /* when this reading began */
 	struct thread_sample sample;
-	uint64_t guest_ns, cpu_ns, hook_ns, hook_samples, unknown_waits;
+	uint64_t guest_ns, cpu_ns, hook_ns, hook_samples, unknown_waits, trace_drops;
 	VEC(struct row_ledger) rows;
+	VEC(struct site_ledger) sites;
+	VEC(struct probe_counts) probed;
+	uint64_t released_all_at; /* the count of placed exits when nothing was left in the annex */
 };
 
 /*
  * Adds what is new to the vCPU and its snapshot, except its CPU time, which it returns. Open time
- * counts up to now, which must be past: the hooks may yet give later time to another row.
+ * counts up to now, which must be past: the hooks may yet give later time to another row. The annex
+ * may be NULL.
  */
-uint64_t slot_read(struct slot_reader *reader, struct slot *slot, uint64_t now,
+uint64_t slot_read(struct slot_reader *reader, struct slot *slot, struct annex *annex, uint64_t now,
 		   struct snapshot *snapshot, struct vcpu *vcpu);
 
 void slot_reader_reset(struct slot_reader *reader);

@@ -37,13 +37,46 @@ void host_read_facts(struct host_facts *facts)
 	read_cpu(facts);
 }
 
-bool host_has_ftrace(void)
+/* A file that holds 0, 1, N or Y. */
+static bool read_switch(const char *path, bool if_missing)
 {
-	char *setting = read_file("/proc/sys/kernel/ftrace_enabled", 8, NULL);
-	bool enabled = setting && *setting != '0';
+	char *setting = read_file(path, 8, NULL);
+	bool is_on = setting ? *setting != '0' && *setting != 'N' : if_missing;
 
 	free(setting);
-	return enabled;
+	return is_on;
+}
+
+void host_read_dispatch_facts(enum isa isa, struct dispatch_facts *facts)
+{
+	char *line = read_file("/sys/devices/system/cpu/vulnerabilities/spectre_v2",
+			       sizeof(facts->mitigation) - 1, NULL);
+
+	if (line)
+		snprintf(facts->mitigation, sizeof(facts->mitigation), "%.*s",
+			 (int)strcspn(line, "\n"), line);
+	free(line);
+	facts->has_fast_path =
+		isa == ISA_VMX || read_switch("/sys/module/kvm_amd/parameters/nrips", true);
+}
+
+bool host_has_ftrace(void)
+{
+	return read_switch("/proc/sys/kernel/ftrace_enabled", false);
+}
+
+bool host_runs_kprobes(void)
+{
+	return read_switch("/proc/sys/kernel/ftrace_enabled", true) &&
+	       read_switch("/sys/kernel/debug/kprobes/enabled", true);
+}
+
+bool host_has_module(const char *name)
+{
+	char path[128];
+
+	snprintf(path, sizeof(path), "/sys/module/%s/initstate", name);
+	return file_exists(path);
 }
 
 uint64_t clock_ns(clockid_t clock)

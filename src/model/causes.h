@@ -3,8 +3,7 @@
 
 #include <stdint.h>
 
-/* The one in include/. In quotes, this file would find itself. */
-#include <causes.h>
+#include "cause_kinds.h"
 
 /* NULL, or an empty string, is something that the cause does not have or that has no name. */
 struct cause_text {

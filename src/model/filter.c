@@ -16,10 +16,10 @@ static bool is_called(const struct vm_identity *vm, const char *wanted)
 	return !parse_number(wanted, &pid) && pid == vm->pid;
 }
 
-bool filter_takes_vm(const struct filter *filter, const struct vm *vm)
+bool filter_takes_vm(const struct filter *filter, const struct vm_identity *vm)
 {
 	vec_each(wanted, filter->vms)
-		if (is_called(&vm->identity, *wanted))
+		if (is_called(vm, *wanted))
 			return true;
 	return !filter->vms.count;
 }

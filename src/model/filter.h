@@ -10,7 +10,7 @@ struct filter {
 	VEC(const char *) reasons;
 };
 
-bool filter_takes_vm(const struct filter *filter, const struct vm *vm);
+bool filter_takes_vm(const struct filter *filter, const struct vm_identity *vm);
 bool filter_takes_vcpu(const struct filter *filter, uint64_t id);
 bool filter_takes_reason(const struct filter *filter, enum isa isa, uint64_t key);
 void filter_free(struct filter *filter);

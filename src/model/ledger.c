@@ -70,17 +70,24 @@ struct unfinished unfinished_of(const struct slot_head *head, const struct open_
 	return stall > UNFINISHED_AFTER_NS ? exit : (struct unfinished){ 0 };
 }
 
-bool ledger_is_settled(struct row_ledger *ledger, uint64_t exits, const uint64_t ns[PARTS])
+/* How much more time there is than has been reported. */
+static uint64_t unreported_ns(const struct row_ledger *ledger, const uint64_t ns[PARTS])
 {
 	uint64_t total = 0, reported = 0;
-	bool was_at_rest = ledger->at_rest;
 
 	for (int part = 0; part < PARTS; part++) {
 		total += ns[part];
 		reported += ledger->ns[part];
 	}
+	return ledger_advance(&reported, total);
+}
+
+bool ledger_is_settled(struct row_ledger *ledger, uint64_t exits, const uint64_t ns[PARTS])
+{
+	bool was_at_rest = ledger->at_rest;
+
 	/* Twice in a row, since the histogram is written just after the times. */
-	ledger->at_rest = exits == ledger->exits && total <= reported;
+	ledger->at_rest = exits == ledger->exits && !unreported_ns(ledger, ns);
 	return ledger->at_rest && was_at_rest;
 }
 
@@ -94,14 +101,11 @@ uint64_t ledger_advance(uint64_t *reported, uint64_t total)
 
 static void take_times(struct row_ledger *ledger, const struct exit_row *row, struct tally *news)
 {
-	uint64_t total = 0, reported = 0;
+	uint64_t ns[PARTS];
 
-	for (int part = 0; part < PARTS; part++) {
-		total += row->ns[part];
-		reported += ledger->ns[part];
-	}
+	memcpy(ns, row->ns, sizeof(ns));
 
-	uint64_t elapsed = ledger_advance(&reported, total);
+	uint64_t elapsed = unreported_ns(ledger, ns);
 
 	for (int part = 0; part < PARTS; part++) {
 		news->ns[part] = ledger_advance(&ledger->ns[part],
@@ -133,4 +137,20 @@ void ledger_take(struct row_ledger *ledger, const struct exit_row *row, struct t
 		news->max_ns = row->max_ns;
 	else
 		news->max_ns = (bucket_floor(highest) + bucket_floor(highest + 1)) / 2;
+}
+
+bool ledger_take_probes(struct probe_counts *reported, const struct probe_counts *live,
+			struct probe_counts *news)
+{
+	struct probe_counts now = *live;
+
+	if (!memcmp(&now, reported, sizeof(now)))
+		return false;
+	for (int way = 0; way < WAYS; way++)
+		news->exits[way] = now.exits[way] - reported->exits[way];
+	news->cr_calls = now.cr_calls - reported->cr_calls;
+	news->cr_ns = now.cr_ns - reported->cr_ns;
+	news->walks = now.walks - reported->walks;
+	*reported = now;
+	return true;
 }

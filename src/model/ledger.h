@@ -37,5 +37,9 @@ bool ledger_is_settled(struct row_ledger *ledger, uint64_t exits, const uint64_t
  */
 void ledger_take(struct row_ledger *ledger, const struct exit_row *row, struct tally *news);
 
+/* The same for the probes' counts. Returns whether anything is new. */
+bool ledger_take_probes(struct probe_counts *reported, const struct probe_counts *live,
+			struct probe_counts *news);
+
 /* The same for a single total. */
 uint64_t ledger_advance(uint64_t *reported, uint64_t total);

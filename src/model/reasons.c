@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "cause_kinds.h"
 #include "model/parse.h"
 
 const char *const class_names[CLASSES] = {
@@ -71,6 +72,12 @@ struct reason reason_of(enum isa isa, uint64_t key)
 	else
 		snprintf(reason.name, sizeof(reason.name), code_format(isa), reason.code);
 	return reason;
+}
+
+bool reason_has_causes(enum isa isa, uint64_t key)
+{
+	return !(key & (KEY_NO_EXIT_YET | KEY_OTHER)) &&
+	       (isa == ISA_VMX ? vmx_cause_kind(key) : svm_cause_kind(key)) != CAUSE_NONE;
 }
 
 static bool is_name(enum isa isa, const char *wanted)

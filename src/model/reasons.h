@@ -54,6 +54,8 @@ struct reason {
 const struct reason_entry *reasons_of(enum isa isa);
 struct reason reason_of(enum isa isa, uint64_t key);
 
+bool reason_has_causes(enum isa isa, uint64_t key);
+
 /* By name, else by class, else by code; in any letter case. */
 bool reason_matches(enum isa isa, uint64_t key, const char *wanted);
 bool reason_exists(enum isa isa, const char *wanted);

@@ -1,12 +1,21 @@
 #include "model/report.h"
 
+#include <stdio.h>
 #include <string.h>
 
-/* The vCPUs that share a group's VM and vCPU, and their reasons. */
+/* Some exits of one vCPU, and the group that they go to. */
+struct piece {
+	struct place place;
+	const struct vm *vm;
+	const struct tally *tally;
+	const struct probe_counts *probed; /* NULL for a site */
+};
+
+/* The vCPUs that share a group's VM and vCPU. */
 struct scope {
 	uint64_t order;
 	struct group whole;
-	VEC(struct reason_row) reasons;
+	VEC(struct piece) pieces;
 };
 
 struct builder {
@@ -17,9 +26,14 @@ struct builder {
 	VEC(const char *) names; /* of all VMs, sorted */
 };
 
+int compare_places(const void *a, const void *b)
+{
+	return compare_words(a, b, sizeof(struct place) / sizeof(uint64_t));
+}
+
 bool same_place(struct place a, struct place b)
 {
-	return a.serial == b.serial && a.vcpu == b.vcpu && a.key == b.key;
+	return !compare_places(&a, &b);
 }
 
 static bool covers(uint64_t wanted, uint64_t actual)
@@ -30,6 +44,14 @@ static bool covers(uint64_t wanted, uint64_t actual)
 static int compare_names(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void list_names(struct builder *builder, const struct snapshot *snapshot)
+{
+	vec_each(vm, snapshot->vms)
+		*vec_push(builder->names) = vm_known_as(vm);
+	if (builder->names.count)
+		qsort(builder->names.items, builder->names.count, sizeof(char *), compare_names);
 }
 
 static bool name_is_shared(const struct builder *builder, const struct vm *vm)
@@ -80,46 +102,108 @@ static bool takes_reason(const struct builder *builder, uint64_t key)
 	       filter_takes_reason(builder->filter, builder->report->snapshot->host.isa, key);
 }
 
+/* Narrows a place to as much of a site as the dimensions ask for. */
+static struct place place_of(struct place place, struct site site, unsigned by)
+{
+	bool is_other = kind_of_traits(site.key) == CAUSE_OTHER;
+
+	if (by & BY_REASON)
+		place.key = reason_key(site);
+	if (by & BY_SITE)
+		place.traits = site.key &
+			       (by & BY_CAUSE || is_other ? CAUSE_TRAITS | KEY_NESTED : KEY_NESTED);
+	if (by & BY_CAUSE)
+		place.operand = site.operand;
+	if (by & BY_RIP)
+		place.rip = site.rip;
+	return place;
+}
+
+static void add_piece(struct builder *builder, struct scope *scope, struct site site,
+		      struct piece piece)
+{
+	struct place within = builder->within;
+
+	if (!takes_reason(builder, reason_key(site)) ||
+	    (within.traits != ANY && !same_place(place_of(within, site, BY_CAUSE), within)))
+		return;
+	tally_add(&scope->whole.tally, piece.tally);
+	piece.place = place_of(scope->whole.place, site, builder->report->by);
+	if (builder->report->by & BY_KIND_OF_EXIT)
+		*vec_push(scope->pieces) = piece;
+}
+
 static void add_vcpu(struct builder *builder, const struct vm *vm, const struct vcpu *vcpu)
 {
 	struct report *report = builder->report;
 	struct scope *scope = scope_of(builder, vm, vcpu);
 	struct group *whole = &scope->whole;
+	bool by_site = report->snapshot->extras & WITH_CAUSES &&
+		       (report->by & BY_SITE || builder->within.traits != ANY);
 
 	whole->vcpus++;
 	whole->guest_ns += vcpu->guest_ns;
 	whole->wall_ns += vcpu->guest_ns;
 	whole->cpu_ns = add_known(whole->cpu_ns, vcpu->cpu_ns);
 	vec_each(row, vcpu->rows) {
+		struct site site = { row->key | traits_of_kind(CAUSE_UNKNOWN), 0, NO_RIP };
+
 		whole->wall_ns += tally_total_ns(&row->tally);
-		if (!takes_reason(builder, row->key))
-			continue;
-		tally_add(&whole->tally, &row->tally);
-		if (report->by & BY_REASON)
-			tally_add(&vec_get(scope->reasons, row->key)->tally, &row->tally);
+		if (!by_site)
+			add_piece(builder, scope, site,
+				  (struct piece){
+					  .vm = vm, .tally = &row->tally, .probed = &row->probed });
 	}
+	if (by_site)
+		vec_each(row, vcpu->sites.rows)
+			add_piece(builder, scope, row->site,
+				  (struct piece){ .vm = vm, .tally = &row->tally });
+	report->trace_drops += vcpu->trace_drops;
 	if (vcpu->unfinished.age_ns && takes_reason(builder, vcpu->unfinished.key))
 		*vec_push(report->unfinished) = (struct stuck_vcpu){ vm, vcpu };
 }
 
-static void add_groups(struct report *report, const struct scope *scope)
+static void set_place(struct group *group, struct place place, enum isa isa)
 {
-	struct group *total = &report->total;
+	group->place = place;
+	if (place.key != ANY)
+		group->reason = reason_of(isa, place.key);
+	group->nested = place.traits == ANY ? group->reason.nested : place.traits & KEY_NESTED;
+	if (place.operand != ANY)
+		group->cause = cause_text_of(place.traits & CAUSE_TRAITS, place.operand);
+	if (place.rip != ANY && place.rip != NO_RIP)
+		snprintf(group->rip, sizeof(group->rip), "0x%lx", place.rip);
+	else if (place.rip != ANY && kind_of_traits(place.traits) == CAUSE_OTHER)
+		snprintf(group->rip, sizeof(group->rip), "other");
+}
+
+static void add_groups(struct report *report, struct scope *scope)
+{
+	struct group *total = &report->total, *group = NULL;
 
 	total->vcpus += scope->whole.vcpus;
 	total->guest_ns += scope->whole.guest_ns;
 	total->wall_ns += scope->whole.wall_ns;
 	total->cpu_ns = add_known(total->cpu_ns, scope->whole.cpu_ns);
 	tally_add(&total->tally, &scope->whole.tally);
-	if (!(report->by & BY_REASON))
+	if (!(report->by & BY_KIND_OF_EXIT))
 		*vec_push(report->groups) = scope->whole;
-	vec_each(row, scope->reasons) {
-		struct group *group = vec_push(report->groups);
-
-		*group = scope->whole;
-		group->place.key = row->key;
-		group->reason = reason_of(report->snapshot->host.isa, row->key);
-		group->tally = row->tally;
+	if (scope->pieces.count)
+		qsort(scope->pieces.items, scope->pieces.count, sizeof(struct piece),
+		      compare_places);
+	vec_each(piece, scope->pieces) {
+		if (!group || !same_place(group->place, piece->place)) {
+			group = vec_push(report->groups);
+			*group = scope->whole;
+			group->tally = (struct tally){ 0 };
+			group->lstar = piece->vm->traits.lstar;
+			set_place(group, piece->place, report->snapshot->host.isa);
+		}
+		if (group->lstar != piece->vm->traits.lstar)
+			group->lstar = 0;
+		tally_add(&group->tally, piece->tally);
+		if (piece->probed)
+			probe_counts_add(&group->probed, piece->probed);
 	}
 }
 
@@ -136,17 +220,11 @@ void report_build(struct report *report, const struct snapshot *snapshot,
 {
 	struct builder builder = { .report = report, .filter = filter, .within = within };
 
-	*report = (struct report){ .snapshot = snapshot, .by = by, .total.place = within };
-	if (within.key != ANY)
-		report->total.reason = reason_of(snapshot->host.isa, within.key);
-	vec_each(vm, snapshot->vms)
-		*vec_push(builder.names) = vm_known_as(vm);
-	if (!builder.names.count)
-		return;
-	qsort(builder.names.items, builder.names.count, sizeof(char *), compare_names);
-
+	*report = (struct report){ .snapshot = snapshot, .by = by };
+	set_place(&report->total, within, snapshot->host.isa);
+	list_names(&builder, snapshot);
 	vec_each(vm, snapshot->vms) {
-		if (!covers(within.serial, vm->serial) || !filter_takes_vm(filter, vm))
+		if (!covers(within.serial, vm->serial) || !filter_takes_vm(filter, &vm->identity))
 			continue;
 		if (within.serial != ANY)
 			set_vm(&builder, &report->total, vm);
@@ -156,12 +234,50 @@ void report_build(struct report *report, const struct snapshot *snapshot,
 	}
 	vec_each(scope, builder.scopes) {
 		add_groups(report, scope);
-		vec_free(scope->reasons);
+		vec_free(scope->pieces);
 	}
 	if (report->unfinished.count)
 		qsort(report->unfinished.items, report->unfinished.count, sizeof(struct stuck_vcpu),
 		      oldest_first);
 	vec_free(builder.scopes);
+	vec_free(builder.names);
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+	return compare_words(&((const struct group *)a)->ended_ns,
+			     &((const struct group *)b)->ended_ns, 1);
+}
+
+void report_build_exits(struct report *report, const struct snapshot *snapshot,
+			const struct filter *filter)
+{
+	struct builder builder = { .report = report, .filter = filter, .within = WHOLE_HOST };
+
+	report_build(report, snapshot, filter, WHOLE_HOST, 0);
+	report->groups.count = 0;
+	report->by = BY_VM | BY_VCPU | BY_KIND_OF_EXIT | BY_EXIT;
+	list_names(&builder, snapshot);
+	vec_each(exit, snapshot->slow_exits) {
+		const struct vm *vm = vec_find(snapshot->vms, exit->serial);
+
+		if (!vm || !filter_takes_vm(filter, &vm->identity) ||
+		    !filter_takes_vcpu(filter, exit->vcpu) ||
+		    !takes_reason(&builder, reason_key(exit->site)))
+			continue;
+
+		struct group *group = vec_push(report->groups);
+
+		set_place(group, place_of(WHOLE_HOST, exit->site, report->by), snapshot->host.isa);
+		set_vm(&builder, group, vm);
+		group->place.vcpu = exit->vcpu;
+		group->lstar = vm->traits.lstar;
+		group->ended_ns = exit->ended_ns;
+		memcpy(group->tally.ns, exit->ns, sizeof(exit->ns));
+	}
+	if (report->groups.count)
+		qsort(report->groups.items, report->groups.count, sizeof(struct group),
+		      earliest_first);
 	vec_free(builder.names);
 }
 
@@ -173,7 +289,7 @@ void report_free(struct report *report)
 
 const char *group_mostly(const struct group *group)
 {
-	uint64_t most = group->place.key == ANY ? group->guest_ns : 0;
+	uint64_t most = is_whole(group->place) ? group->guest_ns : 0;
 	const char *name = most ? "guest" : NULL;
 
 	for (int part = 0; part < PARTS; part++)

@@ -1,6 +1,7 @@
 /* A snapshot, filtered and summed by some of its dimensions. */
 #pragma once
 
+#include "model/causes.h"
 #include "model/filter.h"
 #include "model/reasons.h"
 
@@ -8,22 +9,37 @@ enum dimension {
 	BY_VM = 1,
 	BY_VCPU = 2,
 	BY_REASON = 4,
+	BY_CAUSE = 8,
+	BY_RIP = 16,
+	BY_EXIT = 32,     /* each group is one slow exit */
+	BY_DISPATCH = 64, /* with BY_REASON, and other figures */
+	BY_SITE = BY_CAUSE | BY_RIP,
+	/* Such a group has a part of its vCPUs' exits, and none of their other time. */
+	BY_KIND_OF_EXIT = BY_REASON | BY_SITE,
 };
 
 #define ANY UINT64_MAX
 
-/* A VM, vCPU or reason, or a combination. Each member may be ANY. */
+/* A VM, vCPU, reason, cause or instruction, or a combination. Each member may be ANY. */
 struct place {
 	uint64_t serial, vcpu, key;
+	uint64_t traits, operand, rip; /* the first also has KEY_NESTED */
 };
 
-#define WHOLE_HOST ((struct place){ ANY, ANY, ANY })
+#define PLACE(serial, vcpu, key) ((struct place){ serial, vcpu, key, ANY, ANY, ANY })
+#define WHOLE_HOST PLACE(ANY, ANY, ANY)
 
 struct group {
 	struct place place;
 	const struct vm *vm; /* NULL unless it lies within one VM */
 	bool name_is_shared; /* with another VM */
+	bool nested;
 	struct reason reason;
+	struct cause_text cause;
+	char rip[20], symbol[128]; /* empty if unknown */
+	uint64_t lstar;            /* that its VMs agree on, or 0 */
+	uint64_t ended_ns;         /* of a single exit */
+	struct probe_counts probed;
 	/* Of the vCPUs that the group covers, whatever the reason. */
 	uint64_t vcpus, guest_ns, cpu_ns, wall_ns;
 	struct tally tally;
@@ -41,13 +57,25 @@ struct report {
 	struct group total;
 	VEC(struct group) groups;
 	VEC(struct stuck_vcpu) unfinished; /* oldest first */
+	uint64_t trace_drops;
+	bool has_unplaced_rips; /* the guest's symbols did not fit a VM */
 };
 
 void report_build(struct report *report, const struct snapshot *snapshot,
 		  const struct filter *filter, struct place within, unsigned by);
+/* A group for each slow exit, oldest first. */
+void report_build_exits(struct report *report, const struct snapshot *snapshot,
+			const struct filter *filter);
 void report_free(struct report *report);
 
+int compare_places(const void *a, const void *b);
 bool same_place(struct place a, struct place b);
+
+/* Whether it has all of its vCPUs' time, and not only that of some exits. */
+static inline bool is_whole(struct place place)
+{
+	return place.key == ANY && place.traits == ANY;
+}
 
 /* The part that took the most time: "guest" or one of part_names. NULL if none took any. */
 const char *group_mostly(const struct group *group);

@@ -14,26 +14,48 @@ const struct loss_text loss_texts[LOSSES] = {
 			     "hooks that the kernel skipped, because they were already running" },
 };
 
-static void add_vm(struct vm *sum, const struct vm *next)
+void probe_counts_add(struct probe_counts *sum, const struct probe_counts *more)
+{
+	for (int way = 0; way < WAYS; way++)
+		sum->exits[way] += more->exits[way];
+	sum->cr_calls += more->cr_calls;
+	sum->cr_ns += more->cr_ns;
+	sum->walks += more->walks;
+}
+
+static void add_vcpu(struct vcpu *sum, const struct vcpu *next, bool with_sites)
+{
+	sum->guest_ns += next->guest_ns;
+	sum->cpu_ns = add_known(sum->cpu_ns, next->cpu_ns);
+	sum->unfinished = next->unfinished;
+	sum->trace_drops += next->trace_drops;
+	vec_each(row, next->rows) {
+		struct reason_row *total = vec_get(sum->rows, row->key);
+
+		tally_add(&total->tally, &row->tally);
+		probe_counts_add(&total->probed, &row->probed);
+	}
+	if (with_sites)
+		vec_each(row, next->sites.rows)
+			sites_add(&sum->sites, row->site, &row->tally);
+}
+
+static void add_vm(struct vm *sum, const struct vm *next, unsigned extras)
 {
 	sum->identity = next->identity;
 	sum->ended = next->ended;
+	sum->traits = next->traits;
 	sum->other_cpu_ns = add_known(sum->other_cpu_ns, next->other_cpu_ns);
-	vec_each(vcpu, next->vcpus) {
-		struct vcpu *total = vec_get(sum->vcpus, vcpu->id);
-
-		total->guest_ns += vcpu->guest_ns;
-		total->cpu_ns = add_known(total->cpu_ns, vcpu->cpu_ns);
-		total->unfinished = vcpu->unfinished;
-		vec_each(row, vcpu->rows)
-			tally_add(&vec_get(total->rows, row->key)->tally, &row->tally);
-	}
+	vec_each(vcpu, next->vcpus)
+		add_vcpu(vec_get(sum->vcpus, vcpu->id), vcpu, extras & WITH_CAUSES);
 }
 
 void snapshot_add(struct snapshot *sum, const struct snapshot *next)
 {
 	if (!sum->duration_ns)
 		sum->start_ns = next->start_ns;
+	sum->extras = sum->duration_ns ? sum->extras & next->extras : next->extras;
+	sum->dispatch = next->dispatch;
 	sum->host = next->host;
 	sum->timed = next->timed;
 	sum->duration_ns += next->duration_ns;
@@ -43,26 +65,31 @@ void snapshot_add(struct snapshot *sum, const struct snapshot *next)
 	for (int why = 0; why < LOSSES; why++)
 		sum->lost[why] += next->lost[why];
 	vec_each(vm, next->vms)
-		add_vm(vec_get(sum->vms, vm->serial), vm);
+		add_vm(vec_get(sum->vms, vm->serial), vm, sum->extras);
+	vec_each(exit, next->slow_exits)
+		*vec_push(sum->slow_exits) = *exit;
 }
 
 static void free_vm(struct vm *vm)
 {
-	vec_each(vcpu, vm->vcpus)
+	vec_each(vcpu, vm->vcpus) {
 		vec_free(vcpu->rows);
+		vec_free(vcpu->sites.rows);
+	}
 	vec_free(vm->vcpus);
 }
 
 struct pruning {
 	size_t excess;
 	struct vm *remainder;
+	unsigned extras;
 };
 
 static bool survives(struct vm *vm, struct pruning *pruning)
 {
 	if (!vm->ended || vm == pruning->remainder || !pruning->excess)
 		return true;
-	add_vm(pruning->remainder, vm);
+	add_vm(pruning->remainder, vm, pruning->extras);
 	free_vm(vm);
 	pruning->excess--;
 	return false;
@@ -78,10 +105,12 @@ void snapshot_prune(struct snapshot *snapshot, size_t keep)
 		return;
 
 	/* It comes first, so filtering never moves it. */
-	struct pruning pruning = { ended - keep, vec_get(snapshot->vms, REMAINDER_SERIAL) };
+	struct pruning pruning = { ended - keep, vec_get(snapshot->vms, REMAINDER_SERIAL),
+				   snapshot->extras };
 
 	vec_filter(snapshot->vms, survives, &pruning);
 	pruning.remainder->identity = (struct vm_identity){ .name = "(earlier VMs)" };
+	pruning.remainder->traits = (struct vm_traits){ 0 };
 }
 
 void snapshot_clear(struct snapshot *snapshot)
@@ -89,6 +118,7 @@ void snapshot_clear(struct snapshot *snapshot)
 	vec_each(vm, snapshot->vms)
 		free_vm(vm);
 	vec_free(snapshot->vms);
+	vec_free(snapshot->slow_exits);
 	*snapshot = (struct snapshot){ .host = snapshot->host, .timed = snapshot->timed };
 }
 

@@ -1,12 +1,13 @@
 /* All that was seen on a host over one span of time. */
 #pragma once
 
-#include "model/tally.h"
-#include "model/vec.h"
+#include "model/sites.h"
+#include "model/what_if.h"
 
 #define NAME_SIZE 256
 #define UUID_SIZE 37
 #define WORD_SIZE 24
+#define INHIBITS 32
 
 /* An empty string is a fact that the VM's platform does not give. Names are untrusted bytes. */
 struct vm_identity {
@@ -21,6 +22,7 @@ struct vm_identity {
 struct reason_row {
 	uint64_t key;
 	struct tally tally;
+	struct probe_counts probed;
 };
 
 /* An exit that was still stalling when the span ended. */
@@ -36,6 +38,16 @@ struct vcpu {
 	uint64_t guest_ns, cpu_ns;
 	struct unfinished unfinished;
 	VEC(struct reason_row) rows;
+	struct sites sites; /* the same exits by cause, if the snapshot has causes */
+	uint64_t trace_drops;
+};
+
+/* How KVM has set a VM up, as last seen. */
+struct vm_traits {
+	uint64_t apicv_inhibits; /* a bit for each of host_facts.inhibit_names */
+	uint64_t lstar;          /* 0 if unknown */
+	bool inhibits_known;
+	enum answer owns_cr0_wp, toggles_fb_clear;
 };
 
 struct vm {
@@ -43,6 +55,7 @@ struct vm {
 	struct vm_identity identity;
 	bool ended;
 	uint64_t other_cpu_ns;
+	struct vm_traits traits;
 	VEC(struct vcpu) vcpus;
 };
 
@@ -51,6 +64,38 @@ struct host_facts {
 	enum isa isa;
 	unsigned cpus;
 	bool in_pid_namespace;
+	char inhibit_names[INHIBITS][WORD_SIZE];
+};
+
+/* What is watched only on request, since it costs more. */
+enum extra {
+	WITH_CAUSES = 1,
+	WITH_RIPS = 2,
+	WITH_DISPATCH = 4,
+	WITH_PROBES = 8,
+	WITH_TRACE = 16,
+};
+
+enum probe {
+	PROBE_SLOW_PATH = 1,
+	PROBE_TABLE = 2,
+	PROBE_CR = 4,
+	PROBE_WALKS = 8,
+};
+
+struct dispatch_facts {
+	struct routes routes;
+	char mitigation[NAME_SIZE]; /* the kernel's line on Spectre v2 */
+	bool has_fast_path;         /* as far as the CPU goes */
+	unsigned probes;            /* those that are attached */
+	struct branch_costs costs;
+};
+
+struct slow_exit {
+	uint64_t ended_ns; /* since 1970 */
+	uint64_t serial, vcpu;
+	struct site site;
+	uint64_t ns[PARTS];
 };
 
 struct snapshot {
@@ -58,10 +103,13 @@ struct snapshot {
 	uint64_t start_ns; /* since 1970 */
 	uint64_t duration_ns;
 	bool timed;
+	unsigned extras;                       /* those that were watched for the whole span */
+	const struct dispatch_facts *dispatch; /* with WITH_DISPATCH; not its own */
 	uint64_t lost[LOSSES];
 	uint64_t unknown_waits; /* wake-ups whose wait for a CPU is counted with the sleep */
 	uint64_t hook_ns, hook_samples; /* of the exit hook's own running time */
 	VEC(struct vm) vms;
+	VEC(struct slow_exit) slow_exits; /* in no order */
 };
 
 extern const struct loss_text {
@@ -76,6 +124,8 @@ void snapshot_prune(struct snapshot *snapshot, size_t keep);
 
 /* Leaves it empty, and ready for use. */
 void snapshot_clear(struct snapshot *snapshot);
+
+void probe_counts_add(struct probe_counts *sum, const struct probe_counts *more);
 
 uint64_t snapshot_lost(const struct snapshot *snapshot);
 

@@ -1,6 +1,7 @@
 #include "model/vec.h"
 
 #include <err.h>
+#include <stdbool.h>
 #include <string.h>
 
 void *allocated(void *memory)
@@ -36,40 +37,49 @@ void *vec_insert_at(void *items, size_t *count, size_t *capacity, size_t size, s
 	return memset(item, 0, size);
 }
 
-static uint64_t key_at(const char *first, size_t size, size_t index)
+int compare_words(const void *left, const void *right, size_t words)
 {
-	return *(const uint64_t *)(first + index * size);
+	const uint64_t *a = left, *b = right;
+
+	for (size_t i = 0; i < words; i++)
+		if (a[i] != b[i])
+			return a[i] < b[i] ? -1 : 1;
+	return 0;
 }
 
-static size_t lower_bound(const char *first, size_t count, size_t size, uint64_t key)
+/* Finds the first item whose key is not less, and returns whether it is equal. */
+static bool search(const char *first, size_t count, size_t size, const void *key, size_t words,
+		   size_t *index)
 {
 	size_t low = 0, high = count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (key_at(first, size, middle) < key)
+		if (compare_words(first + middle * size, key, words) < 0)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low;
+	*index = low;
+	return low < count && !compare_words(first + low * size, key, words);
 }
 
 void *vec_find_keyed(const void *items, size_t count, size_t size, uint64_t key)
 {
-	size_t index = lower_bound(items, count, size, key);
+	size_t index;
 
-	return index < count && key_at(items, size, index) == key ? (char *)items + index * size
-								  : NULL;
+	return search(items, count, size, &key, 1, &index) ? (char *)items + index * size : NULL;
 }
 
-void *vec_get_keyed(void *items, size_t *count, size_t *capacity, size_t size, uint64_t key)
+void *vec_get_keyed(void *items, size_t *count, size_t *capacity, size_t size, const void *key,
+		    size_t words)
 {
 	char *first = first_item(items);
-	size_t index = lower_bound(first, *count, size, key);
+	size_t index;
 
-	if (index < *count && key_at(first, size, index) == key)
+	if (search(first, *count, size, key, words, &index))
 		return first + index * size;
-	return memcpy(vec_insert_at(items, count, capacity, size, index), &key, sizeof(key));
+	return memcpy(vec_insert_at(items, count, capacity, size, index), key,
+		      words * sizeof(uint64_t));
 }

@@ -26,7 +26,9 @@
 
 /* For items whose first member is a uint64_t key, kept in its order. vec_get adds what is missing.
  */
-#define vec_get(vec, key) VEC_CALL(vec_get_keyed, vec, key)
+#define vec_get(vec, key) VEC_CALL(vec_get_keyed, vec, &(uint64_t){ key }, 1)
+/* The same for a key that is a struct of such words. */
+#define vec_get_wide(vec, key) VEC_CALL(vec_get_keyed, vec, &(key), sizeof(key) / sizeof(uint64_t))
 #define vec_find(vec, key)                                                                         \
 	((__typeof__((vec).items))vec_find_keyed((vec).items, (vec).count, sizeof(*(vec).items),   \
 						 key))
@@ -45,9 +47,12 @@
 
 void *vec_insert_at(void *items, size_t *count, size_t *capacity, size_t size, size_t index)
 	__attribute__((returns_nonnull));
-void *vec_get_keyed(void *items, size_t *count, size_t *capacity, size_t size, uint64_t key)
-	__attribute__((returns_nonnull));
+void *vec_get_keyed(void *items, size_t *count, size_t *capacity, size_t size, const void *key,
+		    size_t words) __attribute__((returns_nonnull));
 void *vec_find_keyed(const void *items, size_t count, size_t size, uint64_t key);
+
+/* Orders keys of that many uint64_t. */
+int compare_words(const void *left, const void *right, size_t words);
 
 /* Returns its argument, unless that is the NULL of a failed allocation. */
 void *allocated(void *memory) __attribute__((returns_nonnull));

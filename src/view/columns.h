@@ -1,7 +1,7 @@
 /* Every figure of a row, for every view. */
 #pragma once
 
-#include "model/report.h"
+#include "model/dispatch.h"
 
 enum column_style {
 	STYLE_TEXT,
@@ -11,15 +11,20 @@ enum column_style {
 	STYLE_DURATION,
 	STYLE_SHARE,
 	STYLE_RATE,
+	STYLE_INSTANT,
+	STYLE_ANSWER,
+	STYLE_INHIBITS,
 };
 
 /* Unknown is no text, or the number UNKNOWN. Text is untrusted. */
 struct cell {
 	const char *text;
 	uint64_t number;
+	enum source source; /* of a figure of dispatch */
 };
 
 enum column_id {
+	COLUMN_TIME,
 	COLUMN_VM,
 	COLUMN_KNOWN_AS,
 	COLUMN_TENANT,
@@ -30,6 +35,14 @@ enum column_id {
 	COLUMN_CODE,
 	COLUMN_CLASS,
 	COLUMN_NESTED,
+	COLUMN_CAUSE_KIND,
+	COLUMN_CAUSE,
+	COLUMN_CAUSE_NAME,
+	COLUMN_ACCESS,
+	COLUMN_DETAIL,
+	COLUMN_CAUSE_IN_FULL,
+	COLUMN_RIP,
+	COLUMN_SYMBOL,
 	COLUMN_EXITS,
 	COLUMN_TIMED,
 	COLUMN_STALL,
@@ -39,6 +52,12 @@ enum column_id {
 	COLUMN_MAX,
 	COLUMN_GUEST,
 	COLUMN_CPU,
+	COLUMN_FIGURES,
+	COLUMN_HANDLER = COLUMN_FIGURES + FIGURES,
+	COLUMN_APICV,
+	COLUMN_OWNS_CR0_WP,
+	COLUMN_FB_CLEAR,
+	COLUMN_FB_CLEAR_RATE,
 	COLUMN_VCPUS,
 	COLUMN_RATE,
 	COLUMN_STALL_SHARE,
@@ -57,8 +76,9 @@ struct column {
 	const char *heading;
 	enum column_style style;
 	struct cell (*get)(const struct report *, const struct group *, int part);
-	unsigned needs, excludes; /* dimensions */
+	unsigned needs, excludes; /* any one of these dimensions */
 	bool needs_timing;
+	bool is_optional; /* a table leaves it out if no row has anything in it */
 	int part;
 };
 
@@ -66,6 +86,7 @@ extern const struct column columns[COLUMN_COUNT];
 
 bool column_applies(enum column_id id, unsigned by);
 bool column_is_field(enum column_id id, unsigned by);
+bool column_is_left_aligned(enum column_id id);
 struct cell column_cell(enum column_id id, const struct report *report, const struct group *group);
 
 /* Safe for the terminal, and to be freed. */

@@ -31,6 +31,8 @@ static void print_cell(FILE *out, enum column_style style, struct cell cell)
 		print_text(out, cell.text);
 	else if (style == STYLE_FLAG)
 		fputs(cell.number ? "true" : "false", out);
+	else if (style == STYLE_INSTANT)
+		fputs(say_instant(cell.number).text, out);
 	else if (cell.number != UNKNOWN)
 		fprintf(out, "%lu", cell.number);
 }
@@ -51,6 +53,13 @@ static void print_row(FILE *out, const struct page *page, const struct group *gr
 		else
 			fputs(columns[id].field, out);
 	}
+	for (enum column_id id = COLUMN_FIGURES; report->by & BY_DISPATCH && id < COLUMN_HANDLER;
+	     id++)
+		if (group)
+			fprintf(out, ",%s",
+				source_names[column_cell(id, report, group).source] ?: "");
+		else
+			fprintf(out, ",%s_source", columns[id].field);
 	if (page->in_series && group)
 		fprintf(out, ",%s,%lu", say_instant(report->snapshot->start_ns).text,
 			report->snapshot->duration_ns);

@@ -27,7 +27,8 @@ bool order_parse(const char *text, struct order *order)
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
 		const char *field = columns[id].field;
 
-		if (field && !strncasecmp(field, text, length) &&
+		if (field && !(columns[id].needs & (BY_EXIT | BY_DISPATCH)) &&
+		    !strncasecmp(field, text, length) &&
 		    (!field[length] || !strcmp(field + length, "_ns"))) {
 			*order = (struct order){ id, reversed };
 			return true;
@@ -71,7 +72,7 @@ static int compare_groups(const void *left, const void *right, void *context)
 		if (result)
 			return result;
 	}
-	return compare_numbers(a->place.serial, b->place.serial) ?: compare_numbers(a->place.vcpu, b->place.vcpu) ?: compare_numbers(a->place.key, b->place.key);
+	return compare_places(&a->place, &b->place);
 }
 
 void order_report(struct report *report, struct order order)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "model/checkup.h"
-#include "model/report.h"
+#include "model/dispatch.h"
 
 enum format {
 	FORMAT_TABLE,
@@ -15,14 +15,22 @@ enum format {
 #define JSON_SCHEMA 1
 
 struct page {
-	const struct report *rows, *vms; /* sorted; the second is by VM alone */
-	size_t top;                      /* the most rows to print */
-	bool in_series, is_first;        /* one of many intervals */
+	const struct report *rows, *vms;   /* sorted; the second is by VM alone */
+	size_t top;                        /* the most rows to print */
+	bool in_series, is_first;          /* one of many intervals */
+	const struct ladder_study *ladder; /* for dispatch */
 };
 
 void table_print(FILE *out, const struct page *page);
 void json_print(FILE *out, const struct page *page);
 void csv_print(FILE *out, const struct page *page);
+
+void table_print_dispatch(FILE *out, const struct page *page);
+void json_print_dispatch(FILE *out, const struct page *page);
+
+/* A line for each slow exit. */
+void table_print_exits(FILE *out, const struct page *page);
+void json_print_exits(FILE *out, const struct page *page);
 
 void table_print_checkup(FILE *out, const struct checkup *checkup);
 void json_print_checkup(FILE *out, const struct checkup *checkup);

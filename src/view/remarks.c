@@ -5,6 +5,10 @@
 
 #define MAX_UNFINISHED_LINES 10
 
+const char remark_unplaced_rips[] = "Some symbols are unknown: they are not those of the VM's "
+				    "kernel, or where that lies is not "
+				    "known. See --vm and --guest-offset.";
+
 char *remark_unfinished(const struct report *report, const struct stuck_vcpu *stuck)
 {
 	const struct unfinished *exit = &stuck->vcpu->unfinished;
@@ -41,6 +45,8 @@ void remarks_print(FILE *out, const char *prefix, const struct report *report)
 	if (count > MAX_UNFINISHED_LINES)
 		fprintf(out, "%s%zu more exits are unfinished; --format json lists them all.\n",
 			prefix, count - MAX_UNFINISHED_LINES);
+	if (report->has_unplaced_rips)
+		fprintf(out, "%s%s\n", prefix, remark_unplaced_rips);
 	if (report->snapshot->unknown_waits)
 		fprintf(out,
 			"%sAfter %s wake-ups the wait for a CPU is unknown, and counts as sleep.\n",

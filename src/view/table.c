@@ -1,9 +1,9 @@
 #include <string.h>
 
-#include "view/columns.h"
+#include "model/inhibits.h"
 #include "view/grid.h"
-#include "view/output.h"
 #include "view/remarks.h"
+#include "view/table_parts.h"
 #include "view/text.h"
 #include "view/units.h"
 
@@ -11,13 +11,20 @@ static const enum column_id vm_columns[] = {
 	COLUMN_KNOWN_AS,        COLUMN_TENANT,      COLUMN_PID,
 	COLUMN_VCPUS,           COLUMN_RATE,        COLUMN_VCPU_CPU_SHARE,
 	COLUMN_OTHER_CPU_SHARE, COLUMN_GUEST_SHARE, COLUMN_STALL_SHARE,
-	COLUMN_MOSTLY,          COLUMN_COUNT,
+	COLUMN_MOSTLY,          COLUMN_APICV,       COLUMN_COUNT,
 };
 
 static const enum column_id row_columns[] = {
 	COLUMN_KNOWN_AS,
 	COLUMN_VCPU,
 	COLUMN_REASON,
+	COLUMN_CAUSE_KIND,
+	COLUMN_CAUSE,
+	COLUMN_ACCESS,
+	COLUMN_CAUSE_NAME,
+	COLUMN_DETAIL,
+	COLUMN_RIP,
+	COLUMN_SYMBOL,
 	COLUMN_EXITS,
 	COLUMN_RATE,
 	COLUMN_CPU_SHARE,
@@ -43,7 +50,9 @@ static bool is_worth_showing(enum column_id id, const struct report *report, siz
 	if (!column_applies(id, report->by) ||
 	    (columns[id].needs_timing && !report->snapshot->timed))
 		return false;
-	if (id != COLUMN_TENANT && (id < COLUMN_PARTS || id >= COLUMN_PARTS + PARTS))
+	if (id == COLUMN_APICV)
+		return report->snapshot->extras;
+	if (!columns[id].is_optional)
 		return true;
 	for (size_t row = 0; row < rows; row++) {
 		struct cell cell = column_cell(id, report, &report->groups.items[row]);
@@ -54,8 +63,8 @@ static bool is_worth_showing(enum column_id id, const struct report *report, siz
 	return false;
 }
 
-static void print_groups(FILE *out, const struct page *page, const struct report *report,
-			 const enum column_id *wanted)
+void table_print_groups(FILE *out, const struct page *page, const struct report *report,
+			const enum column_id *wanted)
 {
 	enum column_id shown[COLUMN_COUNT];
 	size_t count = 0, rows = rows_shown(page, report);
@@ -67,7 +76,7 @@ static void print_groups(FILE *out, const struct page *page, const struct report
 		if (is_worth_showing(*wanted, report, rows)) {
 			shown[count++] = *wanted;
 			grid_add_column(&grid, columns[*wanted].heading,
-					columns[*wanted].style == STYLE_TEXT);
+					column_is_left_aligned(*wanted));
 		}
 	for (size_t row = 0; row < rows; row++)
 		for (size_t i = 0; i < count; i++)
@@ -79,12 +88,15 @@ static void print_groups(FILE *out, const struct page *page, const struct report
 		fprintf(out, "(and %zu more)\n", report->groups.count - rows);
 }
 
-static void print_heading(FILE *out, const struct report *report)
+void table_print_heading(FILE *out, const struct page *page)
 {
+	const struct report *report = page->rows;
 	const struct snapshot *snapshot = report->snapshot;
 	const struct group *total = &report->total;
 	char *host = text_for_terminal(snapshot->host.name);
 
+	if (!page->is_first)
+		fputc('\n', out);
 	fprintf(out, "%s, Linux %s, %s: %s from %.19sZ\n", host, snapshot->host.kernel,
 		isa_module(snapshot->host.isa), say_duration(snapshot->duration_ns).text,
 		say_instant(snapshot->start_ns).text);
@@ -101,17 +113,54 @@ static void print_heading(FILE *out, const struct report *report)
 	fprintf(out, ", %s lost\n", say_count(snapshot_lost(snapshot)).text);
 }
 
+void table_print_inhibits(FILE *out, const struct report *vms)
+{
+	const struct host_facts *host = &vms->snapshot->host;
+	uint64_t inhibits = 0;
+
+	vec_each(group, vms->groups)
+		inhibits |= group->vm->traits.apicv_inhibits;
+	for (unsigned bit = 0; vms->snapshot->extras && bit < INHIBITS; bit++)
+		if (inhibits >> bit & 1) {
+			struct inhibit inhibit = inhibit_of(host, bit);
+
+			fprintf(out, "%s is off for '%s': %s.\n", apicv_name(host->isa),
+				inhibit.name, inhibit.meaning);
+		}
+}
+
+static void explain_causes(FILE *out, const struct report *rows)
+{
+	bool has_other = false, has_unknown = false;
+
+	vec_each(group, rows->groups) {
+		enum cause_kind kind = kind_of_traits(group->place.traits);
+
+		has_other |= rows->by & BY_SITE && kind == CAUSE_OTHER;
+		has_unknown |= (rows->by & BY_CAUSE && kind == CAUSE_UNKNOWN) ||
+			       (rows->by & BY_RIP && !*group->rip && group->tally.exits);
+	}
+	if (has_other || has_unknown)
+		fputc('\n', out);
+	if (has_other)
+		fputs("'other' has the exits that found no row of their own, or began before we "
+		      "did.\n",
+		      out);
+	if (has_unknown)
+		fputs("? is unknown: KVM did not read it, or the guest is encrypted.\n", out);
+}
+
 void table_print(FILE *out, const struct page *page)
 {
 	const struct report *rows = page->rows;
 
-	if (!page->is_first)
-		fputc('\n', out);
-	print_heading(out, rows);
-	print_groups(out, page, page->vms, vm_columns);
-	print_groups(out, page, rows, row_columns);
+	table_print_heading(out, page);
+	table_print_groups(out, page, page->vms, vm_columns);
+	table_print_inhibits(out, page->vms);
+	table_print_groups(out, page, rows, row_columns);
 	if (!rows->groups.count)
 		fprintf(out, "%s\n", remark_empty(rows));
+	explain_causes(out, rows);
 	vec_each(group, page->vms->groups)
 		if (group->vm->other_cpu_ns == UNKNOWN) {
 			fputs("\n? is unknown: the VM shares its process, lies outside our pid "

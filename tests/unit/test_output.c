@@ -18,7 +18,7 @@ static char *print_named(void (*print)(FILE *, const struct page *), const char 
 	snprintf(vm->identity.name, NAME_SIZE, "%s", name);
 	vm->vcpus.items[0].unfinished = (struct unfinished){ .age_ns = 1, .key = 0x72 };
 	report_build(&rows, &snapshot, &(struct filter){ 0 }, WHOLE_HOST, BY_VM);
-	print(out, &(struct page){ &rows, &rows, SIZE_MAX, false, true });
+	print(out, &(struct page){ &rows, &rows, SIZE_MAX, false, true, NULL });
 	fclose(out);
 	report_free(&rows);
 	snapshot_clear(&snapshot);

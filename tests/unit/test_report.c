@@ -117,7 +117,7 @@ TEST(a_trend_is_zero_where_its_row_was_quiet)
 		trends_add(&trends, &interval, &everything);
 		snapshot_clear(&interval);
 	}
-	assert_int_equal(trends_get(&trends, (struct place){ ANY, ANY, 0x7b }, rates, 5), 5);
+	assert_int_equal(trends_get(&trends, PLACE(ANY, ANY, 0x7b), rates, 5), 5);
 	for (int i = 0; i < 5; i++)
 		assert_int_equal((int)(rates[i] + 0.5F), i % 3 ? 0 : 96 + i);
 	trends_clear(&trends);

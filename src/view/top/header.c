@@ -15,7 +15,7 @@ static void write_untrusted(struct pen *pen, enum look look, const char *raw, in
 
 static void draw_host(struct pen *pen, const struct top *top)
 {
-	const struct snapshot *snapshot = top->panes[0].snapshot;
+	const struct snapshot *snapshot = top->here.snapshot;
 	const struct host_facts *host = &top->last.host;
 	char span[64], facts[256];
 
@@ -25,7 +25,7 @@ static void draw_host(struct pen *pen, const struct top *top)
 	}
 
 	int span_width = snprintf(span, sizeof(span), "%s%s %s", top->paused ? "PAUSED  " : "",
-				  snapshot == &top->totals ? "total of" : "last",
+				  snapshot == &top->last ? "last" : "total of",
 				  say_duration(snapshot->duration_ns).text);
 
 	snprintf(facts, sizeof(facts), "  %s  %u CPU%s  Linux %s", isa_module(host->isa),
@@ -100,6 +100,10 @@ static void draw_trouble(struct pen *pen, const struct top *top)
 		free(line);
 		next_line(pen);
 	}
+	if (*top->warning) {
+		write_untrusted(pen, LOOK_ALERT, top->warning, COLS);
+		next_line(pen);
+	}
 	for (int why = 0; why < LOSSES; why++)
 		if (top->totals.lost[why]) {
 			pen_write(pen, LOOK_ALERT, "Lost: %s %s",
@@ -136,14 +140,19 @@ static void draw_vm_facts(struct pen *pen, const struct report *report)
 	write_fact(pen, "tenant ", vm->tenant);
 	write_fact(pen, "domain ", *vm->display_name ? vm->name : "");
 	write_fact(pen, "UUID ", vm->uuid);
+
+	char *apicv = column_text(COLUMN_APICV, report, total);
+
+	write_fact(pen, report->snapshot->host.isa == ISA_VMX ? "APICv " : "AVIC ", apicv);
+	free(apicv);
 	if (pen->x)
 		next_line(pen);
 }
 
 static void draw_path(struct pen *pen, struct top *top)
 {
-	const struct report *report = &top->panes[0];
-	struct place place = top_level(top)->place;
+	const struct report *report = &top->here;
+	struct place place = report->total.place;
 
 	pen_write(pen, LOOK_LABEL, "host");
 	if (report->total.vm) {
@@ -162,8 +171,19 @@ static void draw_path(struct pen *pen, struct top *top)
 		pen_write(pen, LOOK_STRONG, "%s%s", report->total.reason.name,
 			  report->total.reason.nested ? " (L2)" : "");
 	}
+	if (place.traits != ANY) {
+		char *cause = column_text(COLUMN_CAUSE_IN_FULL, report, &report->total);
+
+		pen_write(pen, LOOK_LABEL, " > ");
+		pen_write(pen, LOOK_STRONG, "%s", cause);
+		free(cause);
+	}
+	if (top->shows_dispatch) {
+		pen_write(pen, LOOK_LABEL, " > ");
+		pen_write(pen, LOOK_STRONG, "dispatch");
+	}
 	next_line(pen);
-	if (report->total.vm && place.vcpu == ANY && place.key == ANY)
+	if (report->total.vm && place.vcpu == ANY && is_whole(place) && !top->shows_dispatch)
 		draw_vm_facts(pen, report);
 }
 
@@ -175,6 +195,6 @@ void draw_header(struct pen *pen, struct top *top)
 	next_line(pen);
 	draw_trouble(pen, top);
 	next_line(pen);
-	if (top->depth)
+	if (top->depth || top->shows_dispatch)
 		draw_path(pen, top);
 }

@@ -74,6 +74,8 @@ static void press(struct screen *screen, int key)
 	case 'i': case 'I': top->order.reversed = !top->order.reversed; break;
 	case '/': case 'f': case KEY_F(3): case KEY_F(4): top->typing = true; top->search[0] = '\0'; break;
 	case 'p': case ' ': top->paused = !top->paused; break;
+	case 'a': top_toggle_causes(top); break;
+	case 'd': top->shows_dispatch = !top->shows_dispatch; top->wants_probes = false; break;
 	case 'r': top->wants_reset = true; break;
 	case 't': top->shows_totals = !top->shows_totals; break;
 	case '+': case '=': step_interval(top, true); break;
@@ -179,6 +181,8 @@ void draw_key_bar(struct screen *screen, struct pen *pen)
 		{ 'q', "q", "Quit" },
 		{ '\r', "Enter", "Open" },
 		{ ESCAPE, "Esc", *top->search ? "Clear" : "Back" },
+		{ 'a', "a", top->lists_causes ? "Reasons" : "Causes" },
+		{ 'd', "d", "Dispatch" },
 		{ 's', "s", "Sort" },
 		{ '/', "/", "Search" },
 		{ 'p', "p", top->paused ? "Go on" : "Pause" },
@@ -211,7 +215,8 @@ void draw_help(struct pen *pen)
 	static const char *const lines[][2] = {
 		{ "Keys", NULL },
 		{ "Up Down Tab", "move (also j k PgUp PgDn Home End); switch lists" },
-		{ "Enter Esc", "open a VM, vCPU or reason; go back (also Right, Left)" },
+		{ "Enter Esc", "open a VM, vCPU, reason or cause; go back (also Right, Left)" },
+		{ "a d", "list causes in place of reasons; show dispatch and thunks" },
 		{ "s c i", "next order; order by CPU; invert the order" },
 		{ "/ p q", "search names, tenants, ids and classes; pause; quit" },
 		{ "t r + -", "show totals; reset them; longer or shorter interval" },

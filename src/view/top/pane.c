@@ -1,11 +1,13 @@
-/* One list of VMs, vCPUs or reasons. */
+/* One list of VMs, vCPUs, reasons or causes. */
 #include <sys/param.h>
 
 #include "view/top/screen.h"
 #include "view/top/widgets.h"
+#include "view/units.h"
 
 #define MIN_NAME_WIDTH 16
 #define MAX_NAME_WIDTH 36
+#define MAX_CAUSE_WIDTH 48
 #define MAX_SPLIT_WIDTH 40
 
 /* Beside the column ids. */
@@ -42,7 +44,7 @@ static void widen(struct layout *layout, int id, int most, int *spare, int share
 {
 	for (struct field *field = layout->fields; field < layout->fields + layout->count; field++)
 		if (field->id == id) {
-			int more = MIN(*spare / share, most - field->width);
+			int more = MAX(MIN(*spare / share, most - field->width), 0);
 
 			field->width += more;
 			*spare -= more;
@@ -54,17 +56,25 @@ static struct layout lay_out(const struct report *report)
 	struct layout layout = { 0 };
 	int spare = COLS + 1;
 
-	for (size_t i = 0; i < COUNT_OF(all_fields); i++)
-		if (COLS >= all_fields[i].least_columns) {
-			layout.fields[layout.count++] = all_fields[i];
-			spare -= all_fields[i].width + 1;
-		}
+	for (const struct field *field = all_fields; field < all_fields + COUNT_OF(all_fields);
+	     field++) {
+		/* Causes keep no trend, and their names need the room. */
+		if (COLS < field->least_columns ||
+		    (field->id == FIELD_TREND &&
+		     (report->by == BY_CAUSE || report->total.place.traits != ANY)) ||
+		    (field->id == COLUMN_MOSTLY && report->by == BY_CAUSE && COLS < 100))
+			continue;
+		layout.fields[layout.count++] = *field;
+		spare -= field->width + 1;
+	}
+	if (report->by == BY_CAUSE)
+		widen(&layout, COLUMN_KNOWN_AS, MAX_CAUSE_WIDTH, &spare, 1);
 	widen(&layout, FIELD_SPLIT, MAX_SPLIT_WIDTH, &spare, 3);
 	widen(&layout, FIELD_TREND, TREND_LENGTH, &spare, 3);
 	widen(&layout, COLUMN_KNOWN_AS, MAX_NAME_WIDTH, &spare, 1);
 	layout.fields[0].id = name_column(report->by);
 	/* A reason has no CPU time of its own, but its polling burns some. */
-	if (report->by == BY_REASON || report->total.place.key != ANY)
+	if (report->by & BY_KIND_OF_EXIT || !is_whole(report->total.place))
 		layout.fields[1].id = COLUMN_POLL_SHARE;
 	return layout;
 }
@@ -72,20 +82,29 @@ static struct layout lay_out(const struct report *report)
 static bool is_left_aligned(const struct layout *layout, const struct field *field)
 {
 	return field == layout->fields || field->id >= COLUMN_COUNT ||
-	       columns[field->id].style == STYLE_TEXT;
+	       column_is_left_aligned(field->id);
 }
 
 static void draw_headings(struct screen *screen, struct pen *pen, const struct layout *layout,
 			  int pane)
 {
-	int sorted = top_sorted_column(screen->top, screen->top->panes[pane].by);
+	const struct top *top = screen->top;
+	const struct snapshot *snapshot = top->panes[pane].snapshot;
+	int sorted = top_sorted_column(top, top->panes[pane].by);
+	char causes[64];
+
+	/* They are watched only from when they are asked for. */
+	snprintf(causes, sizeof(causes), "CAUSE, last %s",
+		 say_duration(snapshot->duration_ns).text);
 
 	for (const struct field *field = layout->fields; field < layout->fields + layout->count;
 	     field++) {
 		const char *heading = field->id == FIELD_SPLIT ? "TIME SPLIT" : "TREND";
 
 		if (field->id < COLUMN_COUNT) {
-			heading = columns[field->id].heading;
+			heading = field->id == COLUMN_CAUSE_IN_FULL && snapshot == &top->details
+					  ? causes
+					  : columns[field->id].heading;
 			*vec_push(screen->hotspots) =
 				(struct hotspot){ pen->y,       pen->x, pen->x + field->width,
 						  SPOT_HEADING, pane,   field->id };
@@ -157,6 +176,8 @@ void draw_pane(struct screen *screen, struct pen *pen, int pane, int lines)
 	if (says_more)
 		pen_write(pen, LOOK_LABEL, "(%d-%d of %d)", cursor->first_shown + 1,
 			  cursor->first_shown + visible, count);
+	else if (!report->snapshot->duration_ns)
+		pen_write(pen, LOOK_LABEL, top->paused ? "(paused)" : "(measuring...)");
 	else if (!count)
 		pen_write(pen, LOOK_LABEL, "%s",
 			  *top->search ? "(nothing matches the search)" : "(no exits)");

@@ -1,4 +1,4 @@
-/* The page of one reason: what it means, where its time goes, and its histogram. */
+/* The page of one reason or cause: what it means, where its time goes, and its histogram. */
 #include "view/top/screen.h"
 #include "view/top/widgets.h"
 
@@ -23,21 +23,24 @@ static void draw_figures(struct pen *pen, const struct report *report)
 	next_line(pen);
 }
 
+static void draw_meaning(struct pen *pen, const struct reason *reason)
+{
+	char origin[96], text[512];
+
+	snprintf(origin, sizeof(origin), reason->has_code ? "(Class %s, code %#x.)" : "(Class %s.)",
+		 reason->class, reason->code);
+	snprintf(text, sizeof(text), "%s %s%s", reason->meaning,
+		 reason->nested ? "A nested guest made these. " : "", origin);
+	pen_paragraph(pen, LOOK_PLAIN, text);
+}
+
 void draw_reason(struct pen *pen, const struct report *report, int lines)
 {
 	const struct group *total = &report->total;
-	char origin[96];
 	int bottom = pen->y + lines;
 
-	snprintf(origin, sizeof(origin),
-		 total->reason.has_code ? "(Class %s, code %#x.)" : "(Class %s.)",
-		 total->reason.class, total->reason.code);
-
-	char text[512];
-
-	snprintf(text, sizeof(text), "%s %s%s", total->reason.meaning,
-		 total->reason.nested ? "A nested guest made these. " : "", origin);
-	pen_paragraph(pen, LOOK_PLAIN, text);
+	if (total->place.traits == ANY)
+		draw_meaning(pen, &total->reason);
 	draw_figures(pen, report);
 	if (!report->snapshot->timed)
 		return;
@@ -45,6 +48,8 @@ void draw_reason(struct pen *pen, const struct report *report, int lines)
 	next_line(pen);
 	if (bottom - pen->y > 8)
 		next_line(pen);
+	if (bottom - pen->y < 2)
+		return;
 	if (!total->tally.timed) {
 		pen_paragraph(pen, LOOK_PLAIN,
 			      "No such exit has ended yet, so there is no histogram.");

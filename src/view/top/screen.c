@@ -27,11 +27,13 @@ static void draw_two_panes(struct screen *screen, struct pen *pen, int lines)
 
 static void draw_nothing(struct pen *pen, struct top *top)
 {
-	const struct report *report = &top->panes[0];
+	const struct report *report = &top->here;
 
 	next_line(pen);
-	if (!report->snapshot->duration_ns)
-		pen_paragraph(pen, LOOK_PLAIN, "Measuring...");
+	if (top->shows_dispatch && !top->possible_extras)
+		pen_paragraph(pen, LOOK_PLAIN, "Dispatch is not watched with --counts-only.");
+	else if (!report->snapshot->duration_ns)
+		pen_paragraph(pen, LOOK_PLAIN, top->paused ? "Paused." : "Measuring...");
 	else if (top_level(top)->place.serial != ANY)
 		pen_paragraph(pen, LOOK_STRONG, "This VM or vCPU has stopped. Esc goes back.");
 	else {
@@ -40,22 +42,40 @@ static void draw_nothing(struct pen *pen, struct top *top)
 	}
 }
 
+/* A reason or a cause, and below it the lists of those who share it. */
+static void draw_page(struct screen *screen, struct pen *pen, int bottom)
+{
+	const struct top *top = screen->top;
+	int lines[MAX_PANES], room = bottom - pen->y, top_of_lists = bottom;
+
+	for (int pane = 0; pane < top->pane_count; pane++) {
+		const struct report *list = &top->panes[pane];
+		int most = room / (list->by == BY_CAUSE ? 3 : 2 + 2 * top->pane_count);
+
+		lines[pane] = MIN(lines_wanted(list), MAX(most, 2));
+		top_of_lists -= lines[pane];
+	}
+	draw_reason(pen, &top->here, top_of_lists - pen->y - !!top->pane_count);
+	pen->y = MIN(pen->y + 1, top_of_lists);
+	for (int pane = 0; pane < top->pane_count; pane++) {
+		int spare = pane + 1 == top->pane_count ? bottom - pen->y : lines[pane];
+
+		move(pen->y, 0);
+		clrtobot();
+		draw_pane(screen, pen, pane, spare);
+	}
+}
+
 static void draw_body(struct screen *screen, struct pen *pen, int bottom)
 {
 	struct top *top = screen->top;
 
-	if (!top->panes[0].total.vcpus) {
+	if (!top->here.total.vcpus) {
 		draw_nothing(pen, top);
-	} else if (top_level(top)->place.key != ANY) {
-		int list = top->pane_count ? MIN(lines_wanted(&top->panes[0]),
-						 MAX((bottom - pen->y) / 4, 2))
-					   : 0;
-
-		draw_reason(pen, &top->panes[0], bottom - pen->y - list - !!list);
-		if (list) {
-			pen->y = MIN(pen->y + 1, bottom - list);
-			draw_pane(screen, pen, 0, bottom - pen->y);
-		}
+	} else if (top->shows_dispatch) {
+		draw_dispatch(pen, top, bottom - pen->y);
+	} else if (!is_whole(top_level(top)->place)) {
+		draw_page(screen, pen, bottom);
 	} else if (top->pane_count == MAX_PANES) {
 		draw_two_panes(screen, pen, bottom - pen->y);
 	} else {
@@ -80,7 +100,7 @@ void screen_draw(struct screen *screen)
 		draw_body(screen, &pen, legend.y);
 		move(legend.y, 0);
 		clrtobot();
-		if (top->last.timed && top->panes[0].total.vcpus)
+		if (top->last.timed && top->here.total.vcpus && !top->shows_dispatch)
 			draw_legend(&legend, NULL);
 		draw_key_bar(screen, &keys);
 	}

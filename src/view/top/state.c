@@ -1,5 +1,6 @@
 #include "view/top/state.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -19,6 +20,8 @@ void top_init(struct top *top, const struct filter *filter, struct order order,
 static void free_reports(struct top *top)
 {
 	report_free(&top->host);
+	report_free(&top->here);
+	what_if_free(&top->ladder.what_if);
 	for (int pane = 0; pane < MAX_PANES; pane++)
 		report_free(&top->panes[pane]);
 }
@@ -37,6 +40,10 @@ void top_add_interval(struct top *top, struct snapshot *interval)
 	*interval = (struct snapshot){ 0 };
 	snapshot_add(&top->totals, &top->last);
 	snapshot_prune(&top->totals, ENDED_VMS_KEPT);
+	if (top->extras && top->last.extras == top->extras) {
+		snapshot_add(&top->details, &top->last);
+		snapshot_prune(&top->details, ENDED_VMS_KEPT);
+	}
 	trends_add(&top->trends, &top->last, top->filter);
 	top_rebuild(top);
 }
@@ -44,7 +51,36 @@ void top_add_interval(struct top *top, struct snapshot *interval)
 void top_reset(struct top *top)
 {
 	snapshot_clear(&top->totals);
+	snapshot_clear(&top->details);
 	trends_clear(&top->trends);
+}
+
+static bool lists_causes(const struct top *top, struct place place)
+{
+	if (place.key == ANY)
+		return place.traits == ANY && top->lists_causes;
+	return place.traits == ANY && reason_has_causes(top->last.host.isa, place.key);
+}
+
+unsigned top_wanted_extras(struct top *top)
+{
+	struct place place = top_level(top)->place;
+	unsigned wanted = place.traits != ANY || lists_causes(top, place) ? WITH_CAUSES : 0;
+
+	if (top->shows_dispatch)
+		wanted = WITH_DISPATCH | (top->wants_probes ? WITH_PROBES : 0);
+	return wanted & top->possible_extras;
+}
+
+void top_set_extras(struct top *top, unsigned extras, const struct checkup *checkup)
+{
+	top->extras = extras;
+	top->warning[0] = '\0';
+	vec_each(check, checkup->checks)
+		if (check->verdict == CHECK_WARN)
+			snprintf(top->warning, sizeof(top->warning), "%s", check->detail);
+	snapshot_clear(&top->details);
+	top_rebuild(top);
 }
 
 struct level *top_level(struct top *top)
@@ -56,6 +92,8 @@ enum column_id name_column(unsigned by)
 {
 	if (by == BY_VM)
 		return COLUMN_KNOWN_AS;
+	if (by == BY_CAUSE)
+		return COLUMN_CAUSE_IN_FULL;
 	return by == BY_VCPU ? COLUMN_VCPU : COLUMN_REASON;
 }
 
@@ -63,12 +101,13 @@ enum column_id top_sorted_column(const struct top *top, unsigned by)
 {
 	enum column_id column = top->order.column;
 
-	if (column == COLUMN_KNOWN_AS || column == COLUMN_VCPU || column == COLUMN_REASON)
+	if (column == COLUMN_KNOWN_AS || column == COLUMN_VCPU || column == COLUMN_REASON ||
+	    column == COLUMN_CAUSE_IN_FULL)
 		return name_column(by);
 	if (column == COLUMN_EXITS || (columns[column].needs_timing && !top->last.timed))
 		return COLUMN_RATE;
 	if (column == COLUMN_CPU || column == COLUMN_CPU_SHARE || column == COLUMN_POLL_SHARE)
-		return by == BY_REASON || top->levels[top->depth].place.key != ANY
+		return by & BY_KIND_OF_EXIT || !is_whole(top->levels[top->depth].place)
 			       ? COLUMN_POLL_SHARE
 			       : COLUMN_CPU_SHARE;
 	return column == COLUMN_COST || column == COLUMN_STALL ? COLUMN_STALL_SHARE : column;
@@ -87,9 +126,12 @@ static bool is_listed(const struct group *group, const struct search *search)
 					    COLUMN_TENANT,
 					    COLUMN_VM_ID,
 					    COLUMN_PID,
-					    COLUMN_CLASS };
+					    COLUMN_CLASS,
+					    COLUMN_CAUSE_KIND };
 	bool found = !*search->text;
 
+	if (search->report->by == BY_CAUSE && !kind_of_traits(group->place.traits))
+		return false;
 	if (search->within_reason && !group->tally.exits && !tally_total_ns(&group->tally))
 		return false;
 	for (size_t i = 0; i < COUNT_OF(searched) && !found; i++)
@@ -120,37 +162,60 @@ static void add_pane(struct top *top, const struct snapshot *snapshot, unsigned 
 {
 	struct level *level = top_level(top);
 	struct report *report = &top->panes[top->pane_count];
-	struct search search = { report, top->search, level->place.key != ANY };
+	struct search search = { report, top->search, !is_whole(level->place) };
 	enum column_id column = top_sorted_column(top, by);
 
 	report_build(report, snapshot, top->filter, level->place, by);
 	vec_filter(report->groups, is_listed, &search);
 	/* Reasons share their vCPUs' time, so for them the default adds the polling to the share.
 	 */
-	if (column == COLUMN_STALL_SHARE && by == BY_REASON)
+	if (column == COLUMN_STALL_SHARE && by & BY_KIND_OF_EXIT)
 		column = COLUMN_COST;
 	order_report(report, (struct order){ column, top->order.reversed });
 	follow_row(&level->cursors[top->pane_count++], report);
 }
 
+static void build_dispatch(struct top *top, const struct snapshot *details)
+{
+	struct place place = PLACE(top_level(top)->place.serial, top_level(top)->place.vcpu, ANY);
+
+	report_build(&top->here, details, top->filter, place, BY_REASON | BY_DISPATCH);
+	if (!details->duration_ns)
+		return;
+	order_report(&top->here, (struct order){ COLUMN_FIGURES + FIGURE_EXITS, false });
+	study_ladder(&top->ladder, details, top->filter, place);
+}
+
 void top_rebuild(struct top *top)
 {
+	static const struct snapshot nothing_yet;
 	struct level *level = top_level(top);
 	/* One interval is too little for a reason's histogram. */
-	bool wants_totals = top->shows_totals || level->place.key != ANY;
+	bool wants_totals = top->shows_totals || !is_whole(level->place);
 	const struct snapshot *shown = wants_totals ? &top->totals : &top->last;
+	const struct snapshot *details =
+		top->details.extras && top->extras == top_wanted_extras(top) ? &top->details
+									     : &nothing_yet;
 
 	free_reports(top);
 	report_build(&top->host, shown, top->filter, WHOLE_HOST, 0);
 	top->pane_count = 0;
+	if (top->shows_dispatch) {
+		build_dispatch(top, details);
+		return;
+	}
+	if (level->place.traits != ANY)
+		shown = details;
+	report_build(&top->here, shown, top->filter, level->place, 0);
 	if (level->place.serial == ANY)
 		add_pane(top, shown, BY_VM);
 	else if (level->place.vcpu == ANY)
 		add_pane(top, shown, BY_VCPU);
-	if (level->place.key == ANY)
+	if (lists_causes(top, level->place) && top->possible_extras) {
+		add_pane(top, wants_totals || !details->extras ? details : shown, BY_CAUSE);
+	} else if (is_whole(level->place)) {
 		add_pane(top, shown, BY_REASON);
-	if (!top->pane_count)
-		report_build(&top->panes[0], shown, top->filter, level->place, 0);
+	}
 	if (top->pane_count == MAX_PANES && !top->panes[level->focus].groups.count &&
 	    top->panes[!level->focus].groups.count)
 		level->focus = !level->focus;
@@ -187,7 +252,9 @@ void top_enter(struct top *top)
 	struct level *level = top_level(top);
 	struct cursor *cursor = &level->cursors[level->focus];
 
-	if (!top->pane_count || !top->panes[level->focus].groups.count)
+	if (top->shows_dispatch)
+		top->wants_probes = !top->wants_probes;
+	if (level->focus >= top->pane_count || !top->panes[level->focus].groups.count)
 		return;
 	top_select(top, level->focus, cursor->row);
 	top->levels[++top->depth] = (struct level){ .place = cursor->place };
@@ -198,6 +265,14 @@ void top_leave(struct top *top)
 {
 	if (*top->search)
 		top->search[0] = '\0';
+	else if (top->shows_dispatch)
+		top->shows_dispatch = top->wants_probes = false;
 	else if (top->depth)
 		top->depth--;
+}
+
+void top_toggle_causes(struct top *top)
+{
+	top->lists_causes = !top->lists_causes;
+	memset(top_level(top)->cursors, 0, sizeof(top_level(top)->cursors));
 }

@@ -1,11 +1,12 @@
 /* What the live screen knows, and where its user is. It draws nothing. */
 #pragma once
 
+#include "model/checkup.h"
 #include "view/order.h"
 #include "view/top/trends.h"
 
 #define MAX_PANES 2
-#define MAX_DEPTH 4 /* the host, a VM, a vCPU, a reason */
+#define MAX_DEPTH 5 /* the host, a VM, a vCPU, a reason, a cause */
 
 /* Where one list stands. The cursor keeps to its row when the order changes. */
 struct cursor {
@@ -23,6 +24,9 @@ struct level {
 struct top {
 	const struct filter *filter;
 	struct snapshot last, totals;
+	struct snapshot details; /* the totals since the extras changed */
+	unsigned possible_extras, extras;
+	char warning[256]; /* about the extras */
 	struct trends trends;
 	uint64_t interval_ns, own_cpu_share;
 
@@ -31,10 +35,12 @@ struct top {
 	struct order order;
 	char search[64];
 	bool typing, paused, shows_totals, shows_help, wants_reset, wants_quit;
+	bool lists_causes, shows_dispatch, wants_probes;
 
 	/* Derived from the above by top_rebuild(). */
-	struct report host, panes[MAX_PANES];
+	struct report host, here, panes[MAX_PANES];
 	int pane_count;
+	struct ladder_study ladder;
 };
 
 void top_init(struct top *top, const struct filter *filter, struct order order,
@@ -45,6 +51,10 @@ void top_free(struct top *top);
 void top_add_interval(struct top *top, struct snapshot *interval);
 void top_reset(struct top *top);
 
+/* What the screen needs watched now. top_set_extras() says that it is. */
+unsigned top_wanted_extras(struct top *top);
+void top_set_extras(struct top *top, unsigned extras, const struct checkup *checkup);
+
 /* Call after any change. */
 void top_rebuild(struct top *top);
 
@@ -53,6 +63,7 @@ void top_select(struct top *top, int pane, int row);
 void top_move(struct top *top, int rows);
 void top_enter(struct top *top);
 void top_leave(struct top *top);
+void top_toggle_causes(struct top *top);
 
 /* The column that stands for the order in a list with these dimensions. */
 enum column_id top_sorted_column(const struct top *top, unsigned by);

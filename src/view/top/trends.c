@@ -25,11 +25,10 @@ static void add_vcpu(struct trends *trends, const struct snapshot *interval,
 		     const struct filter *filter, uint64_t serial, const struct vcpu *vcpu)
 {
 	vec_each(row, vcpu->rows) {
-		const struct place places[] = { { ANY, ANY, row->key },
-						{ serial, ANY, ANY },
-						{ serial, ANY, row->key },
-						{ serial, vcpu->id, ANY },
-						{ serial, vcpu->id, row->key } };
+		const struct place places[] = { PLACE(ANY, ANY, row->key), PLACE(serial, ANY, ANY),
+						PLACE(serial, ANY, row->key),
+						PLACE(serial, vcpu->id, ANY),
+						PLACE(serial, vcpu->id, row->key) };
 		float rate = (float)row->tally.exits * NS_PER_S / (float)interval->duration_ns;
 
 		if (row->tally.exits && filter_takes_reason(filter, interval->host.isa, row->key))
@@ -51,7 +50,7 @@ void trends_add(struct trends *trends, const struct snapshot *interval, const st
 	trends->ticks++;
 	vec_filter(trends->vms, is_current, interval);
 	vec_each(vm, interval->vms) {
-		if (!filter_takes_vm(filter, vm))
+		if (!filter_takes_vm(filter, &vm->identity))
 			continue;
 		vec_each(vcpu, vm->vcpus)
 			if (filter_takes_vcpu(filter, vcpu->id))

@@ -26,7 +26,7 @@ static enum look slice_at(int position)
 static uint64_t slice_ns(const struct group *group, enum look slice)
 {
 	if (slice == LOOK_GUEST)
-		return group->place.key == ANY ? group->guest_ns : 0;
+		return is_whole(group->place) ? group->guest_ns : 0;
 	return group->tally.ns[slice];
 }
 

@@ -1,0 +1,45 @@
+/* Sending single slow exits to user space. */
+#pragma once
+
+#include "maps.h"
+#include "settings.h"
+
+/* Each vCPU has its own allowance, so that none can crowd out another. */
+static __always_inline bool may_trace(struct slot_head *head, __u64 now)
+{
+	__u64 due = head->trace_due > now ? head->trace_due : now;
+
+	if (due - now >= trace_burst_ns)
+		return false;
+	head->trace_due = due + trace_gap_ns;
+	return true;
+}
+
+/* The exit's times are in the held row, but for kernel_ns. */
+static __noinline int trace_exit(struct slot *slot, __u64 kernel_ns, __u64 now)
+{
+	struct slot_head *head = &slot->head;
+
+	if (head->muted || untraced[(__u8)head->held.key])
+		return 0;
+
+	struct slow_exit_event *event =
+		may_trace(head, now) ? bpf_ringbuf_reserve(&slow_exits, sizeof(*event), 0) : NULL;
+
+	if (!event) {
+		head->trace_drops++;
+		return 0;
+	}
+	event->ended = now;
+	event->key = head->held.key;
+	event->operand = head->held.operand;
+	event->rip = head->held.rip;
+	__builtin_memcpy(event->ns, slot->rows[HELD_ROW].ns, sizeof(event->ns));
+	event->ns[PART_KERNEL] += kernel_ns;
+	event->kvm = head->kvm;
+	event->process_start = head->process_start;
+	event->tgid = head->tgid;
+	event->vcpu_id = head->vcpu_id;
+	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
+	return 0;
+}

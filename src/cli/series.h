@@ -1,0 +1,22 @@
+/* Watches the host and prints what it saw: once, or at each interval. */
+#pragma once
+
+#include "cli/options.h"
+
+struct series {
+	const struct options *options;
+	FILE *out;
+	bool is_first, is_last;
+	void *context;
+};
+
+typedef void print_snapshot(const struct series *series, const struct snapshot *snapshot);
+
+/* Returns the exit status. */
+int series_run(const struct options *options, print_snapshot *print, void *context);
+
+typedef void print_page(FILE *out, const struct page *page);
+
+/* Prints the rows that the options ask for, with printers[] by format. The study may be NULL. */
+void series_print_rows(const struct series *series, const struct snapshot *snapshot,
+		       print_page *const printers[], const struct ladder_study *study);

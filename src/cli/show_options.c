@@ -1,0 +1,177 @@
+/* The options that say what to show. */
+#include <errno.h>
+#include <string.h>
+
+#include "cli/options.h"
+#include "cli/values.h"
+#include "host/facts.h"
+
+enum key {
+	OPTION_VM = FIRST_SHOW_KEY,
+	OPTION_VCPU,
+	OPTION_REASON,
+	OPTION_SORT,
+	OPTION_BY,
+	OPTION_TOP,
+	OPTION_GUEST_SYMBOLS,
+	OPTION_GUEST_OFFSET,
+};
+
+static void take_vcpus(struct argp_state *state, const char *option, char *item)
+{
+	struct options *options = state->input;
+	char *dash = strchr(item + 1, '-');
+
+	if (dash)
+		*dash = '\0';
+
+	uint64_t first = take_number(state, option, item, 0, MAX_LIMIT);
+	uint64_t last = dash ? take_number(state, option, dash + 1, first, MAX_LIMIT) : first;
+
+	for (uint64_t id = first; id <= last; id++)
+		vec_get(options->filter.vcpus, id);
+}
+
+static void take_reason(struct argp_state *state, const char *option, char *item)
+{
+	struct options *options = state->input;
+	bool on_intel = reason_exists(ISA_VMX, item), on_amd = reason_exists(ISA_SVM, item);
+	struct host_facts host;
+
+	if (!on_intel && !on_amd)
+		refuse(state, option, item,
+		       "no reason or class has that name; 'kvmlens reasons' lists them");
+	host_read_facts(&host);
+	if (host.isa && !reason_exists(host.isa, item))
+		refuse(state, option, item,
+		       "that is the other vendor's name; 'kvmlens reasons' lists this host's");
+	*vec_push(options->filter.reasons) = item;
+}
+
+static error_t parse_filter(int key, char *text, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	if (key == OPTION_VM && !*text)
+		refuse(state, "--vm", text, "expected a name, pid or UUID");
+	else if (key == OPTION_VM)
+		*vec_push(options->filter.vms) = text;
+	else if (key == OPTION_VCPU)
+		each_item(state, "--vcpu", text, SEPARATORS BLANKS, take_vcpus);
+	else if (key == OPTION_REASON)
+		each_item(state, "--reason", text, SEPARATORS, take_reason);
+	else if (key != OPTION_SORT)
+		return ARGP_ERR_UNKNOWN;
+	else if (!order_parse(trim(text), &options->order))
+		refuse(state, "--sort", text, "expected " SORT_KEYS);
+	return 0;
+}
+
+const struct argp filter_options = {
+	.options =
+		(const struct argp_option[]){
+			{ "vm", OPTION_VM, "NAME|PID|UUID", 0, "Only this VM; may be repeated", 0 },
+			{ "vcpu", OPTION_VCPU, "LIST", 0, "Only these vCPUs: 0,2,4-7", 0 },
+			{ "reason", OPTION_REASON, "LIST", 0,
+			  "Only these reasons, by name, class or code", 0 },
+			{ 0 },
+		},
+	.parser = parse_filter,
+};
+
+const struct argp order_options = {
+	.options =
+		(const struct argp_option[]){
+			{ "sort", OPTION_SORT, "KEY", 0, "Order by " SORT_KEYS "; -KEY reverses it",
+			  0 },
+			{ 0 },
+		},
+	.parser = parse_filter,
+};
+
+static void take_dimension(struct argp_state *state, const char *option, char *item)
+{
+	static const char *const names[] = { "vm", "vcpu", "reason", "cause", "rip", NULL };
+	struct options *options = state->input;
+
+	options->by |= 1U << take_choice(state, option, item, names,
+					 "expected vm, vcpu, reason, cause or rip");
+}
+
+static error_t parse_report(int key, char *text, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	if (key == OPTION_BY)
+		each_item(state, "--by", text, SEPARATORS BLANKS, take_dimension);
+	else if (key == OPTION_TOP)
+		options->top = take_number(state, "--top", text, 1, UINT32_MAX);
+	else
+		return ARGP_ERR_UNKNOWN;
+	options->shapes_report = true;
+	return 0;
+}
+
+const struct argp report_options = {
+	.options =
+		(const struct argp_option[]){
+			{ "by", OPTION_BY, "LIST", 0,
+			  "A row for each vm, vcpu, reason, cause, rip (default vm,reason)", 0 },
+			{ "top", OPTION_TOP, "N", 0, "Only the first N rows", 0 },
+			{ 0 },
+		},
+	.parser = parse_report,
+};
+
+/* Always in hexadecimal, as the guest's kernel prints it. */
+static uint64_t take_offset(struct argp_state *state, char *text)
+{
+	char *end;
+	uint64_t offset;
+
+	errno = 0;
+	offset = strtoull(text = trim(text), &end, 16);
+	if (errno || *end || end == text)
+		refuse(state, "--guest-offset", text, "expected hexadecimal, as in 0x1e000000");
+	return offset;
+}
+
+static bool shows_rips(const struct options *options)
+{
+	for (const struct argp_child *group = options->groups; group->argp; group++)
+		if (group->argp == &report_options)
+			return options->by & BY_RIP;
+	return true;
+}
+
+static error_t parse_symbols(int key, char *text, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	if (key == OPTION_GUEST_SYMBOLS) {
+		options->symbols_path = text;
+	} else if (key == OPTION_GUEST_OFFSET) {
+		options->guest_code.offset = take_offset(state, text);
+		options->guest_code.has_offset = true;
+	} else if (key != ARGP_KEY_END) {
+		return ARGP_ERR_UNKNOWN;
+	} else if (options->guest_code.has_offset && !options->symbols_path) {
+		argp_error(state, "--guest-offset needs --guest-symbols");
+	} else if (options->symbols_path && !shows_rips(options)) {
+		argp_error(state, "--guest-symbols needs rip in --by");
+	}
+	return 0;
+}
+
+const struct argp symbol_options = {
+	.options =
+		(const struct argp_option[]){
+			{ "guest-symbols", OPTION_GUEST_SYMBOLS, "FILE", 0,
+			  "Name RIPs from the guest's vmlinux, System.map or kallsyms", 0 },
+			{ "guest-offset", OPTION_GUEST_OFFSET, "HEX", 0,
+			  "How far its kernel lies from those addresses (default: work it out)",
+			  0 },
+			{ 0 },
+		},
+	.parser = parse_symbols,
+};

@@ -1,0 +1,18 @@
+/* Finds out how this kernel dispatches exits, and puts kprobes along the way. */
+#pragma once
+
+#include "collect/programs.h"
+
+struct probes {
+	struct dispatch_facts facts;
+	bool decoded;
+	VEC(struct bpf_link *) links;
+};
+
+/* Before the programs are loaded. */
+void probes_choose(struct kvmlens_bpf *bpf, unsigned extras);
+
+/* Decodes the kernel's code when that is first asked for. */
+void probes_switch(struct probes *probes, const struct programs *programs, unsigned extras,
+		   struct checkup *checkup);
+void probes_free(struct probes *probes);

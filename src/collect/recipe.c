@@ -1,0 +1,195 @@
+#include "collect/recipe.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "collect/features.h"
+#include "host/facts.h"
+
+#define INHIBIT_PREFIX "APICV_INHIBIT_REASON_"
+
+static const char *never_lingers(const struct kernel_types *types, enum isa isa)
+{
+	(void)isa;
+	return kernel_member_offset(types, "sched_entity", "sched_delayed") < 0
+		       ? "not needed with this scheduler"
+		       : NULL;
+}
+
+static const char *has_vmcb(const struct kernel_types *types, enum isa isa)
+{
+	(void)types;
+	return isa == ISA_SVM ? "not needed on AMD" : NULL;
+}
+
+/* clang-format off */
+const struct hook hooks[] = {
+	{ "hook kvm_exit", "kvmlens_exit", TRACEPOINT, FOR_COUNTS, "kvm_exit", .purpose = "counts exits" },
+	{ "hook sched_process_exit", "kvmlens_thread_end", TRACEPOINT, FOR_COUNTS, "sched_process_exit",
+	  .purpose = "sees VMs stop" },
+	{ "hook kvm_entry", "kvmlens_entry", TRACEPOINT, FOR_ENDS, "kvm_entry", .purpose = "times exits" },
+	{ "hook kvm_userspace_exit", "kvmlens_to_vmm", TRACEPOINT, FOR_TIMES, "kvm_userspace_exit",
+	  .purpose = "sees a vCPU leave for its VMM" },
+	{ "hook kvm_arch_vcpu_ioctl_run", "kvmlens_from_vmm", FUNCTION, FOR_TIMES, "kvm_arch_vcpu_ioctl_run",
+	  .purpose = "sees it come back" },
+	{ "hook kvm_sched_out", "kvmlens_sched_out", FUNCTION, FOR_TIMES, "kvm_sched_out",
+	  .purpose = "sees a vCPU leave its CPU" },
+	{ "hook kvm_sched_in", "kvmlens_sched_in", FUNCTION, FOR_TIMES, "kvm_sched_in",
+	  .purpose = "sees it get one again" },
+	{ "hook kvm_arch_vcpu_destroy", "kvmlens_vcpu_end", FUNCTION, FOR_TIMES, "kvm_arch_vcpu_destroy",
+	  .purpose = "stops a dead vCPU's clock" },
+	{ "hook sched_migrate_task", "kvmlens_migrate", TRACEPOINT, FOR_TIMES, "sched_migrate_task",
+	  "sees when the scheduler will take a sleep for a wait", .is_spare = never_lingers },
+	{ "discovery", "kvmlens_discover", ITERATOR, OPTIONAL, "bpf_iter_task_file",
+	  .purpose = "finds vCPUs that were idle, paused or stuck before we started" },
+	{ "host CPU", "kvmlens_sample", ITERATOR, OPTIONAL, "bpf_iter_task",
+	  .purpose = "reads the CPU time of each VM's threads" },
+	{ "hook kvm_mmio", "kvmlens_mmio", TRACEPOINT, OPTIONAL, "kvm_mmio",
+	  "tells MMIO from faults on RAM", .extra = WITH_CAUSES },
+	{ "hook kvm_fast_mmio", "kvmlens_fast_mmio", TRACEPOINT, OPTIONAL, "kvm_fast_mmio",
+	  "sees the address of a virtio kick", .extra = WITH_CAUSES },
+	{ "hook kvm_get_msr_common", "kvmlens_msr_read", FUNCTION, OPTIONAL, "kvm_get_msr_common",
+	  "tells an ignored MSR read from one that worked", .extra = WITH_CAUSES },
+	{ "hook kvm_set_msr_common", "kvmlens_msr_write", FUNCTION, OPTIONAL, "kvm_set_msr_common",
+	  "tells an ignored MSR write from one that worked", .extra = WITH_CAUSES },
+	{ "guest RIP", "kvmlens_rip", PERF_EVENT, OPTIONAL, "kvm_exit",
+	  "reads the guest's RIP", WITH_RIPS, has_vmcb },
+};
+/* clang-format on */
+
+static const char *const fixes[] = {
+	[TRACEPOINT] = "Boot a kernel built with CONFIG_BPF_EVENTS.",
+	[FUNCTION] = "Set the sysctl kernel.ftrace_enabled to 1, or boot a kernel with fentry.",
+	[ITERATOR] = "Boot a kernel from 5.14 on.",
+	[PERF_EVENT] = "Mount tracefs on /sys/kernel/tracing.",
+};
+
+static bool is_for_times(const struct hook *hook)
+{
+	return hook->need == FOR_ENDS || hook->need == FOR_TIMES;
+}
+
+void note_hook_failure(struct checkup *checkup, const struct hook *hook, const char *problem)
+{
+	checkup_note(checkup, hook->name, hook->need == FOR_COUNTS ? CHECK_FAIL : CHECK_WARN,
+		     fixes[hook->kind], "%s %s: %s%s", hook->target, problem,
+		     is_for_times(hook) ? "times are unknown" : "nothing ",
+		     is_for_times(hook) ? "" : hook->purpose);
+}
+
+static bool is_wanted(const struct recipe *recipe, const struct hook *hook)
+{
+	if (hook->extra)
+		return recipe->extras & hook->extra;
+	return recipe->timed || !is_for_times(hook) || (hook->need == FOR_ENDS && recipe->extras);
+}
+
+bool recipe_uses(const struct recipe *recipe, size_t hook)
+{
+	return recipe->present[hook] && is_wanted(recipe, &hooks[hook]);
+}
+
+/* Why a hook cannot work here, or NULL. */
+static const char *obstacle_to(const struct hook *hook, const struct kernel_types *types)
+{
+	if (hook->kind == TRACEPOINT || hook->kind == PERF_EVENT
+		    ? kernel_tracepoint_arity(types, hook->target) < 0
+		    : !kernel_has_function(types, hook->target))
+		return "is not in this kernel";
+	/* The hook would attach all the same, and never run. */
+	if (hook->kind == FUNCTION && !host_has_ftrace())
+		return "cannot be hooked while ftrace is off";
+	return NULL;
+}
+
+static void choose_hooks(struct recipe *recipe, const struct kernel_types *types,
+			 struct checkup *checkup)
+{
+	bool can_time = true;
+
+	for (size_t i = 0; i < HOOKS; i++) {
+		const struct hook *hook = &hooks[i];
+
+		if (!is_wanted(recipe, hook))
+			continue;
+
+		const char *spare = hook->is_spare ? hook->is_spare(types, recipe->isa) : NULL;
+		const char *obstacle = spare ? NULL : obstacle_to(hook, types);
+
+		recipe->present[i] = !spare && !obstacle;
+		if (spare)
+			checkup_note(checkup, hook->name, CHECK_OK, NULL, "%s", spare);
+		if (obstacle)
+			note_hook_failure(checkup, hook, obstacle);
+		can_time &= !obstacle || !is_for_times(hook);
+	}
+	recipe->timed &= can_time;
+}
+
+static void find_vmx_fields(struct recipe *recipe, const struct kernel_types *types)
+{
+	const char *names[64] = { 0 };
+
+	recipe->exit_code_offset = kernel_member_offset(types, "vcpu_vmx", "exit_reason");
+	if (recipe->exit_code_offset < 0)
+		recipe->exit_code_offset =
+			kernel_member_offset(types, "vcpu_vmx", "vt.exit_reason");
+	recipe->regs_avail_offset = kernel_member_offset(types, "kvm_vcpu", "arch.regs_avail");
+	kernel_enum_names(types, "kvm_reg", names, COUNT_OF(names));
+	for (size_t bit = 0; recipe->regs_avail_offset >= 0 && bit < COUNT_OF(names); bit++) {
+		if (names[bit] && strstr(names[bit], "REG_EXIT_INFO_1"))
+			recipe->qualification_bit = 1ULL << bit;
+		if (names[bit] && strstr(names[bit], "REG_EXIT_INFO_2"))
+			recipe->interruption_bit = 1ULL << bit;
+	}
+}
+
+/* The bits have been renumbered many times. */
+static void name_inhibits(struct host_facts *host, const struct kernel_types *types)
+{
+	const char *names[INHIBITS] = { 0 };
+
+	kernel_enum_names(types, "kvm_apicv_inhibit", names, INHIBITS);
+	for (int bit = 0; bit < INHIBITS; bit++) {
+		char *name = host->inhibit_names[bit];
+
+		if (names[bit] && !strncmp(names[bit], INHIBIT_PREFIX, strlen(INHIBIT_PREFIX)))
+			snprintf(name, WORD_SIZE, "%s", names[bit] + strlen(INHIBIT_PREFIX));
+		for (; *name; name++)
+			*name = (char)tolower(*name);
+	}
+}
+
+bool recipe_write(struct recipe *recipe, const struct collector_options *options,
+		  struct host_facts *host, struct checkup *checkup)
+{
+	struct kernel_types types;
+	bool usable = kernel_types_load(&types, host->isa, checkup);
+
+	*recipe = (struct recipe){ .isa = host->isa,
+				   .timed = !options->counts_only,
+				   .extras = options->extras | options->later_extras };
+	for (const struct hook *hook = hooks; hook < hooks + HOOKS; hook++)
+		checkup_note(checkup, hook->name, CHECK_SKIP, NULL, "not tried; %s", hook->purpose);
+	if (usable) {
+		choose_hooks(recipe, &types, checkup);
+		name_inhibits(host, &types);
+		recipe->exit_passes_reason_first = kernel_tracepoint_arity(&types, "kvm_exit") == 3;
+		recipe->can_cast = !recipe->exit_passes_reason_first &&
+				   kernel_has_function(&types, "bpf_rdonly_cast");
+		checkup_note(checkup, "in-line reads", CHECK_OK, NULL, "%s",
+			     recipe->can_cast ? "the exit code is read in line"
+					      : "not before Linux 6.2; a helper reads the exit "
+						"code, at a little more cost");
+	}
+	if (usable && recipe->extras && host->isa == ISA_VMX) {
+		find_vmx_fields(recipe, &types);
+	} else if (usable && recipe->extras) {
+		recipe->vmcb_offset = kernel_member_offset(&types, "vcpu_svm", "vmcb");
+		recipe->exit_code_offset =
+			kernel_member_offset(&types, "vmcb", "control.exit_code");
+	}
+	kernel_types_free(&types);
+	return !checkup_failed(checkup);
+}

@@ -1,0 +1,51 @@
+/* The hooks, and which of them this kernel can take. All is decided before libbpf is asked. */
+#pragma once
+
+#include "collect/collector.h"
+
+enum hook_kind {
+	TRACEPOINT,
+	FUNCTION,
+	ITERATOR,
+	PERF_EVENT,
+};
+
+enum hook_need {
+	FOR_COUNTS,
+	FOR_ENDS, /* of exits: for times, and for causes */
+	FOR_TIMES,
+	OPTIONAL,
+};
+
+struct kernel_types;
+
+struct hook {
+	const char *name, *program;
+	enum hook_kind kind;
+	enum hook_need need;
+	const char *target, *purpose;
+	unsigned extra; /* it is attached only while this is watched */
+	/* Why this host can do without it, or NULL. */
+	const char *(*is_spare)(const struct kernel_types *types, enum isa isa);
+};
+
+#define HOOKS 16
+
+extern const struct hook hooks[HOOKS];
+
+struct recipe {
+	enum isa isa;
+	unsigned extras; /* all that may be asked for */
+	bool timed, can_cast, exit_passes_reason_first;
+	bool present[HOOKS];
+	long regs_avail_offset, vmcb_offset, exit_code_offset;
+	uint64_t qualification_bit, interruption_bit;
+};
+
+/* Notes each hook in the checkup, and adds to the host's facts. False if nothing can be counted. */
+bool recipe_write(struct recipe *recipe, const struct collector_options *options,
+		  struct host_facts *host, struct checkup *checkup);
+
+bool recipe_uses(const struct recipe *recipe, size_t hook);
+
+void note_hook_failure(struct checkup *checkup, const struct hook *hook, const char *problem);

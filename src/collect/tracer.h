@@ -1,0 +1,18 @@
+/* Takes slow exits from the kernel, and finds their VMs. */
+#pragma once
+
+#include "collect/roster.h"
+
+struct tracer {
+	struct ring_buffer *ring; /* NULL unless it was started */
+	VEC(struct slow_exit_event) waiting;
+	size_t ring_events, round_end;
+};
+
+bool tracer_start(struct tracer *tracer, const struct kvmlens_bpf *bpf);
+void tracer_stop(struct tracer *tracer);
+
+/* After the roster's look-up. An exit of a VM that is newer than that waits for the next reading.
+ */
+void tracer_read(struct tracer *tracer, const struct roster *roster, struct snapshot *snapshot,
+		 uint64_t boot_ns);

@@ -1,0 +1,14 @@
+/* What the tables of several commands share. */
+#pragma once
+
+#include "view/columns.h"
+#include "view/output.h"
+
+void table_print_heading(FILE *out, const struct page *page);
+
+/* The wanted columns end with COLUMN_COUNT. Those with nothing to show are left out. */
+void table_print_groups(FILE *out, const struct page *page, const struct report *report,
+			const enum column_id *wanted);
+
+/* What the VMs' reasons for not using APICv mean. */
+void table_print_inhibits(FILE *out, const struct report *vms);
