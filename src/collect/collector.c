@@ -19,6 +19,7 @@
 #define MAX_READING_GAP_NS (30 * NS_PER_S)
 /* Dead vCPUs and processes hold their places until a reading; see is_crowded(). */
 #define DEAD_SHARE 32
+#define SETTING_CHECK_GAP_NS (250 * NS_PER_MS)
 #define START_UP_NS (2 * NS_PER_S)
 #define BTF_HEAP_BYTES (32 << 20)
 
@@ -34,6 +35,7 @@ struct collector {
 	VEC(struct slot_reader) readers; /* by slot */
 	uint64_t started, last_reading;
 	unsigned extras, steady_extras; /* now, and ever since the last reading */
+	unsigned hooked_extras;
 	uint64_t reported_lost[LOSSES];
 	struct snapshot first; /* the reading at the start, until the caller's first */
 };
@@ -110,7 +112,8 @@ static void take_traits(struct vm_traits *vm, const struct vcpu_traits *vcpu, bo
 	if (!vcpu->known)
 		return;
 	vm->inhibits_known = true;
-	vm->apicv_inhibits = vcpu->apicv_inhibits;
+	/* While the first one is set, KVM does not keep the others up to date. */
+	vm->apicv_inhibits = vcpu->apicv_inhibits & 1 ?: vcpu->apicv_inhibits;
 	if (!has_all)
 		return;
 	vm->lstar = vcpu->lstar ?: vm->lstar;
@@ -217,8 +220,31 @@ static bool is_crowded(const struct collector *collector)
 	       MIN(collector->options.max_vms, collector->options.max_vcpus) / DEAD_SHARE;
 }
 
+static void switch_hooks(struct collector *collector, unsigned extras, struct checkup *checkup)
+{
+	if (extras & WITH_CAUSES && host_ignores_msrs())
+		extras |= WITH_IGNORED_MSRS;
+	if (extras != collector->hooked_extras)
+		programs_switch(&collector->programs, extras, checkup);
+	collector->hooked_extras = extras;
+}
+
+/* Returns when to look again. */
+static uint64_t follow_settings(struct collector *collector)
+{
+	struct checkup unheard = { 0 };
+
+	if (!(collector->extras & WITH_CAUSES))
+		return UINT64_MAX;
+	switch_hooks(collector, collector->extras, &unheard);
+	checkup_free(&unheard);
+	return clock_ns(CLOCK_MONOTONIC) + SETTING_CHECK_GAP_NS;
+}
+
 uint64_t collector_tend(struct collector *collector, struct snapshot *snapshot)
 {
+	uint64_t next_look = follow_settings(collector);
+
 	ring_buffer__consume(collector->events);
 	pool_reserve(&collector->pool, 0);
 
@@ -227,9 +253,9 @@ uint64_t collector_tend(struct collector *collector, struct snapshot *snapshot)
 	uint64_t due = collector->last_reading + (pressed ? MIN_CHORE_GAP_NS : MAX_READING_GAP_NS);
 
 	if (clock_ns(CLOCK_MONOTONIC) < due)
-		return due;
+		return MIN(due, next_look);
 	collector_read(collector, snapshot);
-	return collector->last_reading + MAX_READING_GAP_NS;
+	return MIN(collector->last_reading + MAX_READING_GAP_NS, next_look);
 }
 
 int collector_fd(const struct collector *collector)
@@ -258,7 +284,7 @@ void collector_switch(struct collector *collector, unsigned extras, struct check
 	collector->steady_extras &= extras;
 	bpf->bss->holding = holding_for(collector->extras & extras);
 	bpf->bss->probing &= !!(extras & WITH_PROBES);
-	programs_switch(&collector->programs, extras, checkup);
+	switch_hooks(collector, extras, checkup);
 	probes_switch(&collector->probes, &collector->programs, extras, checkup);
 	bpf->bss->probing = extras & WITH_PROBES;
 	bpf->bss->holding = holding_for(extras);

@@ -5,17 +5,20 @@
 
 #include "model/reasons.h"
 
-static const struct btf_type *find_in(const struct btf *btf, const char *name, unsigned kind,
-				      int first_id)
+/* Only among the BTF's own types, and not those of its base. Returns the id, or 0. */
+static int find_in(const struct kernel_types *types, const struct btf *btf, const char *name,
+		   unsigned kind)
 {
-	for (int id = first_id, end = btf ? (int)btf__type_cnt(btf) : 0; id < end; id++) {
+	int id = btf == types->kernel ? 1 : (int)btf__type_cnt(types->kernel);
+
+	for (int end = btf ? (int)btf__type_cnt(btf) : 0; id < end; id++) {
 		const struct btf_type *type = btf__type_by_id(btf, id);
 
 		if (btf_kind(type) == kind &&
 		    !strcmp(btf__name_by_offset(btf, type->name_off), name))
-			return type;
+			return id;
 	}
-	return NULL;
+	return 0;
 }
 
 /* The modules first: they are small, and hold nearly all that we look for. */
@@ -25,12 +28,11 @@ static const struct btf_type *find(const struct kernel_types *types, const char 
 	const struct btf *places[] = { types->vendor, types->kvm, types->kernel };
 
 	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		int first_id = places[i] == types->kernel ? 1 : (int)btf__type_cnt(types->kernel);
-		const struct btf_type *type = find_in(places[i], name, kind, first_id);
+		int id = find_in(types, places[i], name, kind);
 
-		if (type) {
+		if (id) {
 			*owner = places[i];
-			return type;
+			return btf__type_by_id(places[i], id);
 		}
 	}
 	return NULL;
@@ -72,11 +74,24 @@ void kernel_types_free(struct kernel_types *types)
 	btf__free(types->kernel);
 }
 
-bool kernel_has_function(const struct kernel_types *types, const char *name)
+static struct kernel_id id_of(const struct kernel_types *types, const char *name, unsigned kind)
 {
-	const struct btf *owner;
+	int id = find_in(types, types->kvm, name, kind);
 
-	return find(types, name, BTF_KIND_FUNC, &owner);
+	return (struct kernel_id){ id ?: find_in(types, types->kernel, name, kind), id };
+}
+
+struct kernel_id kernel_function(const struct kernel_types *types, const char *name)
+{
+	return id_of(types, name, BTF_KIND_FUNC);
+}
+
+struct kernel_id kernel_tracepoint(const struct kernel_types *types, const char *name)
+{
+	char handler[128];
+
+	snprintf(handler, sizeof(handler), "btf_trace_%s", name);
+	return id_of(types, handler, BTF_KIND_TYPEDEF);
 }
 
 static long offset_within(const struct btf *btf, const struct btf_type *type, const char *path)
@@ -123,18 +138,15 @@ void kernel_enum_names(const struct kernel_types *types, const char *enumeration
 
 int kernel_tracepoint_arity(const struct kernel_types *types, const char *name)
 {
-	const struct btf *owner;
-	char handler[128];
+	struct kernel_id found = kernel_tracepoint(types, name);
+	const struct btf *owner = found.in_kvm ? types->kvm : types->kernel;
 
-	snprintf(handler, sizeof(handler), "btf_trace_%s", name);
-
-	const struct btf_type *type = find(types, handler, BTF_KIND_TYPEDEF, &owner);
-
-	if (!type)
+	if (!found.id)
 		return -1;
 
 	/* A pointer to a function, whose first parameter is the tracer's own. */
-	const struct btf_type *pointer = btf__type_by_id(owner, type->type);
+	const struct btf_type *pointer =
+		btf__type_by_id(owner, btf__type_by_id(owner, found.id)->type);
 
 	return btf_vlen(btf__type_by_id(owner, pointer->type)) - 1;
 }

@@ -14,7 +14,14 @@ struct kernel_types {
 bool kernel_types_load(struct kernel_types *types, enum isa isa, struct checkup *checkup);
 void kernel_types_free(struct kernel_types *types);
 
-bool kernel_has_function(const struct kernel_types *types, const char *name);
+struct kernel_id {
+	int id; /* 0 if there is no such thing */
+	bool in_kvm;
+};
+
+/* In the kernel proper, or in the kvm module. */
+struct kernel_id kernel_function(const struct kernel_types *types, const char *name);
+struct kernel_id kernel_tracepoint(const struct kernel_types *types, const char *name);
 
 /* In bytes, along a path such as "arch.regs_avail"; or -1. */
 long kernel_member_offset(const struct kernel_types *types, const char *structure,

@@ -186,6 +186,7 @@ bool programs_start(struct programs *programs, const struct collector_options *o
 	checkup_note(checkup, "programs", CHECK_OK, NULL, "the verifier accepts them");
 	for (;; give_up_times(&recipe)) {
 		programs->recipe = recipe;
+		targets_begin(&programs->targets, &programs->recipe);
 
 		int error = load(programs, options);
 
@@ -204,6 +205,7 @@ void programs_stop(struct programs *programs)
 	for (size_t i = 0; i < HOOKS; i++)
 		bpf_link__destroy(programs->links[i]);
 	kvmlens_bpf__destroy(programs->bpf);
+	targets_end(&programs->targets);
 	*programs = (struct programs){ 0 };
 }
 

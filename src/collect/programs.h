@@ -2,12 +2,13 @@
 #pragma once
 
 #include "annex.h"
-#include "collect/recipe.h"
+#include "collect/targets.h"
 #include "kvmlens.skel.h"
 
 struct programs {
 	struct kvmlens_bpf *bpf;
 	struct recipe recipe;
+	struct targets targets;
 	struct bpf_link *links[HOOKS];
 	struct bpf_link *discover, *sample; /* NULL where the kernel has no such iterator */
 };

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "collect/features.h"
 #include "host/facts.h"
 
 #define INHIBIT_PREFIX "APICV_INHIBIT_REASON_"
@@ -50,9 +49,9 @@ const struct hook hooks[] = {
 	{ "hook kvm_fast_mmio", "kvmlens_fast_mmio", TRACEPOINT, OPTIONAL, "kvm_fast_mmio",
 	  "sees the address of a virtio kick", .extra = WITH_CAUSES },
 	{ "hook kvm_get_msr_common", "kvmlens_msr_read", FUNCTION, OPTIONAL, "kvm_get_msr_common",
-	  "tells an ignored MSR read from one that worked", .extra = WITH_CAUSES },
+	  "tells an ignored MSR read from one that worked", .extra = WITH_IGNORED_MSRS },
 	{ "hook kvm_set_msr_common", "kvmlens_msr_write", FUNCTION, OPTIONAL, "kvm_set_msr_common",
-	  "tells an ignored MSR write from one that worked", .extra = WITH_CAUSES },
+	  "tells an ignored MSR write from one that worked", .extra = WITH_IGNORED_MSRS },
 	{ "guest RIP", "kvmlens_rip", PERF_EVENT, OPTIONAL, "kvm_exit",
 	  "reads the guest's RIP", WITH_RIPS, has_vmcb },
 };
@@ -91,11 +90,9 @@ bool recipe_uses(const struct recipe *recipe, size_t hook)
 }
 
 /* Why a hook cannot work here, or NULL. */
-static const char *obstacle_to(const struct hook *hook, const struct kernel_types *types)
+static const char *obstacle_to(const struct hook *hook, struct kernel_id target)
 {
-	if (hook->kind == TRACEPOINT || hook->kind == PERF_EVENT
-		    ? kernel_tracepoint_arity(types, hook->target) < 0
-		    : !kernel_has_function(types, hook->target))
+	if (!target.id)
 		return "is not in this kernel";
 	/* The hook would attach all the same, and never run. */
 	if (hook->kind == FUNCTION && !host_has_ftrace())
@@ -114,12 +111,19 @@ static void choose_hooks(struct recipe *recipe, const struct kernel_types *types
 		if (!is_wanted(recipe, hook))
 			continue;
 
+		recipe->targets[i] = hook->kind == TRACEPOINT || hook->kind == PERF_EVENT
+					     ? kernel_tracepoint(types, hook->target)
+					     : kernel_function(types, hook->target);
+
 		const char *spare = hook->is_spare ? hook->is_spare(types, recipe->isa) : NULL;
-		const char *obstacle = spare ? NULL : obstacle_to(hook, types);
+		const char *obstacle = spare ? NULL : obstacle_to(hook, recipe->targets[i]);
 
 		recipe->present[i] = !spare && !obstacle;
 		if (spare)
 			checkup_note(checkup, hook->name, CHECK_OK, NULL, "%s", spare);
+		else if (hook->extra)
+			checkup_note(checkup, hook->name, CHECK_OK, NULL, "when needed, %s",
+				     hook->purpose);
 		if (obstacle)
 			note_hook_failure(checkup, hook, obstacle);
 		can_time &= !obstacle || !is_for_times(hook);
@@ -170,6 +174,8 @@ bool recipe_write(struct recipe *recipe, const struct collector_options *options
 	*recipe = (struct recipe){ .isa = host->isa,
 				   .timed = !options->counts_only,
 				   .extras = options->extras | options->later_extras };
+	if (recipe->extras & WITH_CAUSES)
+		recipe->extras |= WITH_IGNORED_MSRS;
 	for (const struct hook *hook = hooks; hook < hooks + HOOKS; hook++)
 		checkup_note(checkup, hook->name, CHECK_SKIP, NULL, "not tried; %s", hook->purpose);
 	if (usable) {
@@ -177,7 +183,7 @@ bool recipe_write(struct recipe *recipe, const struct collector_options *options
 		name_inhibits(host, &types);
 		recipe->exit_passes_reason_first = kernel_tracepoint_arity(&types, "kvm_exit") == 3;
 		recipe->can_cast = !recipe->exit_passes_reason_first &&
-				   kernel_has_function(&types, "bpf_rdonly_cast");
+				   kernel_function(&types, "bpf_rdonly_cast").id;
 		checkup_note(checkup, "in-line reads", CHECK_OK, NULL, "%s",
 			     recipe->can_cast ? "the exit code is read in line"
 					      : "not before Linux 6.2; a helper reads the exit "

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/collector.h"
+#include "collect/features.h"
 
 enum hook_kind {
 	TRACEPOINT,
@@ -17,8 +18,6 @@ enum hook_need {
 	OPTIONAL,
 };
 
-struct kernel_types;
-
 struct hook {
 	const char *name, *program;
 	enum hook_kind kind;
@@ -31,6 +30,9 @@ struct hook {
 
 #define HOOKS 16
 
+/* Beside enum extra: causes are watched, and ignore_msrs is on. These hooks cost every MSR exit. */
+#define WITH_IGNORED_MSRS 0x100
+
 extern const struct hook hooks[HOOKS];
 
 struct recipe {
@@ -38,6 +40,7 @@ struct recipe {
 	unsigned extras; /* all that may be asked for */
 	bool timed, can_cast, exit_passes_reason_first;
 	bool present[HOOKS];
+	struct kernel_id targets[HOOKS];
 	long regs_avail_offset, vmcb_offset, exit_code_offset;
 	uint64_t qualification_bit, interruption_bit;
 };

@@ -71,6 +71,11 @@ bool host_runs_kprobes(void)
 	       read_switch("/sys/kernel/debug/kprobes/enabled", true);
 }
 
+bool host_ignores_msrs(void)
+{
+	return read_switch("/sys/module/kvm/parameters/ignore_msrs", false);
+}
+
 bool host_has_module(const char *name)
 {
 	char path[128];

@@ -12,6 +12,7 @@ void host_read_dispatch_facts(enum isa isa, struct dispatch_facts *facts);
 
 bool host_has_ftrace(void);
 bool host_runs_kprobes(void);
+bool host_ignores_msrs(void);
 
 /* Loaded, and not built in. */
 bool host_has_module(const char *name);

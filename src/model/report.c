@@ -112,6 +112,8 @@ static struct place place_of(struct place place, struct site site, unsigned by)
 	if (by & BY_SITE)
 		place.traits = site.key &
 			       (by & BY_CAUSE || is_other ? CAUSE_TRAITS | KEY_NESTED : KEY_NESTED);
+	if (by & BY_RIP)
+		place.traits |= site.key & KEY_NO_EXIT_YET;
 	if (by & BY_CAUSE)
 		place.operand = site.operand;
 	if (by & BY_RIP)
@@ -149,7 +151,7 @@ static void add_vcpu(struct builder *builder, const struct vm *vm, const struct 
 		struct site site = { row->key | traits_of_kind(CAUSE_UNKNOWN), 0, NO_RIP };
 
 		whole->wall_ns += tally_total_ns(&row->tally);
-		if (!by_site)
+		if (!by_site && !(report->by & BY_DISPATCH && row->key & KEY_NO_EXIT_YET))
 			add_piece(builder, scope, site,
 				  (struct piece){
 					  .vm = vm, .tally = &row->tally, .probed = &row->probed });

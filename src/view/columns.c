@@ -32,7 +32,7 @@ GETTER(cause, text, kind_of_traits(group->place.traits) == CAUSE_UNKNOWN ? NULL 
 GETTER(cause_name, text, group->cause.name)
 GETTER(access, text, group->cause.access ?: "")
 GETTER(detail, text, kind_of_traits(group->place.traits) == CAUSE_UNKNOWN ? "not visible" : group->cause.detail)
-GETTER(rip, text, *group->rip ? group->rip : NULL)
+GETTER(rip, text, *group->rip || group->place.traits & KEY_NO_EXIT_YET ? group->rip : NULL)
 GETTER(symbol, text, group->symbol)
 GETTER(handler, text, dispatch_of(report->snapshot, group).handler)
 GETTER(apicv, number, group->vm->traits.inhibits_known ? group->vm->traits.apicv_inhibits : UNKNOWN)

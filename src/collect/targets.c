@@ -1,0 +1,83 @@
+#include "collect/targets.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Leaves errno set if it returns -1. */
+static int open_module_btf(const char *module)
+{
+	for (uint32_t id = 0; !bpf_btf_get_next_id(id, &id);) {
+		char name[64] = "";
+		struct bpf_btf_info info = { .name = (uintptr_t)name, .name_len = sizeof(name) };
+		uint32_t size = sizeof(info);
+		int fd = bpf_btf_get_fd_by_id(id);
+
+		if (fd < 0)
+			continue;
+		if (!bpf_obj_get_info_by_fd(fd, &info, &size) && info.kernel_btf &&
+		    !strcmp(name, module))
+			return fd;
+		close(fd);
+	}
+	return -1;
+}
+
+static int set_target(struct bpf_program *program, struct bpf_prog_load_opts *options, long cookie)
+{
+	struct targets *targets = (struct targets *)cookie;
+	const char *name = bpf_program__name(program);
+
+	for (size_t i = 0; i < HOOKS; i++) {
+		const struct kernel_id *target = &targets->recipe->targets[i];
+
+		if (strncmp(name, hooks[i].program, strlen(hooks[i].program)) != 0)
+			continue;
+		if (target->in_kvm && targets->module_fd < 0 &&
+		    (targets->module_fd = open_module_btf("kvm")) < 0)
+			return -errno;
+		options->attach_btf_id = target->id;
+		options->attach_btf_obj_fd = target->in_kvm ? targets->module_fd : 0;
+		return 0;
+	}
+	return -ENOENT;
+}
+
+static int attach(const struct bpf_program *program, long cookie, struct bpf_link **link)
+{
+	(void)cookie;
+	*link = bpf_program__expected_attach_type(program) == BPF_TRACE_ITER
+			? bpf_program__attach_iter(program, NULL)
+			: bpf_program__attach_trace(program);
+	return *link ? 0 : -errno;
+}
+
+void targets_begin(struct targets *targets, const struct recipe *recipe)
+{
+	static const struct {
+		const char *section;
+		enum bpf_attach_type type;
+	} kinds[COUNT_OF(targets->handlers)] = { { "tp_btf+", BPF_TRACE_RAW_TP },
+						 { "fentry+", BPF_TRACE_FENTRY },
+						 { "fexit+", BPF_TRACE_FEXIT },
+						 { "iter+", BPF_TRACE_ITER } };
+	LIBBPF_OPTS(libbpf_prog_handler_opts, options, .cookie = (long)targets,
+		    .prog_prepare_load_fn = set_target, .prog_attach_fn = attach);
+
+	*targets = (struct targets){ .recipe = recipe, .module_fd = -1 };
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		targets->handlers[i] = libbpf_register_prog_handler(
+			kinds[i].section, BPF_PROG_TYPE_TRACING, kinds[i].type, &options);
+}
+
+void targets_end(struct targets *targets)
+{
+	if (!targets->recipe)
+		return;
+	for (size_t i = 0; i < COUNT_OF(targets->handlers); i++)
+		libbpf_unregister_prog_handler(targets->handlers[i]);
+	if (targets->module_fd >= 0)
+		close(targets->module_fd);
+}
