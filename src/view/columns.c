@@ -206,18 +206,21 @@ static void write_inhibits(FILE *out, const struct host_facts *host, uint64_t in
 		}
 }
 
-/* As in "0x70 write RTC index", or "cr0 write WP". */
+/* As in "port 0x70 write RTC index", or "cr0 write WP". */
 static void write_cause(FILE *out, const struct group *group)
 {
 	const struct cause_text *cause = &group->cause;
 	enum cause_kind kind = kind_of_traits(group->place.traits);
-	const char *words[] = { cause->cause, cause->access,
-				kind == CAUSE_CR || kind == CAUSE_RAM ? NULL : cause->name,
-				cause->detail };
+	bool says_it_all = kind == CAUSE_CR || kind == CAUSE_RAM;
+	const char *words[] = { says_it_all ? NULL : cause->kind, cause->cause, cause->access,
+				says_it_all ? NULL : cause->name, cause->detail };
+	const char *separator = "";
 
 	for (size_t i = 0; i < COUNT_OF(words); i++)
-		if (words[i] && *words[i])
-			fprintf(out, "%s%s", i ? " " : "", words[i]);
+		if (words[i] && *words[i]) {
+			fprintf(out, "%s%s", separator, words[i]);
+			separator = " ";
+		}
 }
 
 static void write_cell(FILE *out, enum column_id id, const struct report *report,

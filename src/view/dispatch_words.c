@@ -45,19 +45,21 @@ struct sentence say_ladder_verdict(const struct ladder_study *study)
 	uint64_t share = saved_ns > 0 && study->busy_ns != UNKNOWN
 				 ? share_of(saved_ns, study->busy_ns)
 				 : UNKNOWN;
-	struct sentence sentence = { "No other ladder would save anything on this mix." };
+	struct sentence sentence = {
+		"Estimate: no other ladder saves anything on this mix; not worth a patch."
+	};
 
 	if (!study->is_known)
 		return (struct sentence){ "Without the routes there is no what-if." };
 	if (share != UNKNOWN)
 		snprintf(sentence.text, sizeof(sentence.text),
-			 "The best ladder would save about %s of the vCPUs' busy time: %s.",
+			 "Estimate: the best ladder saves %s of busy vCPU time, %s.",
 			 say_share(share).text,
 			 share < WHOLE_SHARE / 100 ? "under 1%, not worth a patch"
 						   : "worth measuring with a patch");
 	else if (saved_ns > 0)
 		snprintf(sentence.text, sizeof(sentence.text),
-			 "The best ladder would save about %s; the vCPUs' busy time is unknown.",
+			 "Estimate: the best ladder saves %s; the vCPUs' busy time is unknown.",
 			 say_duration(saved_ns).text);
 	return sentence;
 }

@@ -14,7 +14,7 @@ static const struct {
 	int width;
 } fields[] = {
 	{ COLUMN_KNOWN_AS, 16 }, { COLUMN_VCPU, 4 },           { COLUMN_STALL, 6 },
-	{ COLUMN_REASON, 18 },   { COLUMN_CAUSE_IN_FULL, 34 }, { COLUMN_RIP, 18 },
+	{ COLUMN_REASON, 18 },   { COLUMN_CAUSE_IN_FULL, 38 }, { COLUMN_RIP, 18 },
 };
 
 static void print_field(FILE *out, size_t field, const char *text)

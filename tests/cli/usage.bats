@@ -25,7 +25,7 @@ refused() {
 	refused 'with a point' stat -d 0,5
 	refused 'cannot be negative' stat -d -1
 	refused 'at least 10ms' top -i 0
-	refused "--by 'guest': expected vm, vcpu or reason" stat --by vm,guest
+	refused "--by 'guest': expected vm, vcpu, reason, cause or rip" stat --by vm,guest
 	refused 'the list is empty' stat --by ,
 	refused 'expected table, json or csv' doctor --format xml
 	refused "--sort 'size'" stat --sort size

@@ -13,8 +13,8 @@ uint64_t random_magnitude(unsigned bits)
 	return random_below(2ULL << random_below(bits));
 }
 
-struct vm *add_exits(struct snapshot *snapshot, uint64_t serial, uint64_t vcpu, uint64_t key,
-		     uint64_t count, enum part part, uint64_t ns_each)
+struct vm *add_site(struct snapshot *snapshot, uint64_t serial, uint64_t vcpu, struct site site,
+		    uint64_t count, enum part part, uint64_t ns_each)
 {
 	struct vm *vm = vec_get(snapshot->vms, serial);
 	struct vcpu *owner = vec_get(vm->vcpus, vcpu);
@@ -23,12 +23,26 @@ struct vm *add_exits(struct snapshot *snapshot, uint64_t serial, uint64_t vcpu, 
 			      .max_ns = part <= LAST_STALL_PART ? ns_each : 0 };
 
 	snapshot->timed = true;
-	snapshot->host.isa = ISA_SVM;
+	snapshot->host.isa = snapshot->host.isa ?: ISA_SVM;
 	snprintf(vm->identity.name, NAME_SIZE, "vm%lu", serial);
 	snprintf(vm->identity.id, sizeof(vm->identity.id), "id%lu", serial);
 	vm->identity.pid = 100 + serial;
 	more.ns[part] = count * ns_each;
 	more.buckets[bucket_of(more.max_ns)] = count;
-	tally_add(&vec_get(owner->rows, key)->tally, &more);
+	tally_add(&vec_get(owner->rows, reason_key(site))->tally, &more);
+	if (snapshot->extras & WITH_CAUSES)
+		sites_add(&owner->sites, site, &more);
 	return vm;
+}
+
+struct vm *add_exits(struct snapshot *snapshot, uint64_t serial, uint64_t vcpu, uint64_t key,
+		     uint64_t count, enum part part, uint64_t ns_each)
+{
+	return add_site(snapshot, serial, vcpu, (struct site){ key, 0, NO_RIP }, count, part,
+			ns_each);
+}
+
+struct site port_site(uint64_t port, uint64_t access)
+{
+	return (struct site){ SVM_IO | traits_of_kind(CAUSE_PORT) | access, port, NO_RIP };
 }
