@@ -23,7 +23,7 @@ SKELETON := $(BUILD)/kvmlens.skel.h
 # `make V=1` shows the commands.
 show = $(if $(V),,@printf '  %-5s %s\n' $(1) $@;) mkdir -p $(@D);
 
-.PHONY: all tools unit-tests deps demo test lint format bench clean
+.PHONY: all tools unit-tests deps demo test test-full lint format bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -65,6 +65,9 @@ bench: tools
 
 test: tools unit-tests
 	@tests/run
+
+test-full: tools unit-tests
+	@tests/run full
 
 C_FILES = $(shell find bpf include src tools tests -name '*.[ch]')
 SHELL_FILES = $(shell grep -rlE '^\#!/.*(sh|bats)$$|^\# shellcheck shell' .ci tools tests)

@@ -14,3 +14,9 @@ def parts: .kernel_ns + .vmm_ns + .blocked_ns + .runqueue_ns + .poll_ns + .idle_
 def between($low; $high): if . >= $low and . <= $high then true
 	else error("\(.) is not between \($low) and \($high)") end;
 def near($wanted; $share): between($wanted * (1 - $share); $wanted * (1 + $share));
+
+# The same input, as if no VM but those of this name had run.
+def only_vm($name): [reports[].vms[] | select(.vm == $name).pid] as $pids
+	| if $pids == [] then error("no VM is called \($name)") else . end
+	| (reports | map((.vms, .rows, (.unfinished | arrays)) |= map(select(.vm == $name))))
+	+ (truths | map(select(.pid | IN($pids[]))));

@@ -1,71 +1,101 @@
 # shellcheck shell=bash
-# One lab per test file, of the vendor that its folder names.
-# The tests run out here, and send it jobs.
+# The tests run out here, and send jobs to the lab that the environment describes.
 
-PROJECT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
-: "${LAB_KERNEL:=6.12}"
-LAB_VENDOR=${BATS_TEST_DIRNAME##*/}
+: "${LAB_VENDOR:=amd}" "${LAB_KERNEL:=6.12}" "${LAB_MODULE=}" "${LAB_OPTIONS=}"
+# shellcheck source=tools/lib/common.sh
+. "${BASH_SOURCE[0]%/*}/../../tools/lib/common.sh"
 # shellcheck source=tests/assert.bash
 . "$PROJECT/tests/assert.bash"
-# shellcheck source=tools/lib/common.sh
-. "$PROJECT/tools/lib/common.sh"
 
-# Takes options of tools/lab.
-# shellcheck disable=SC2120
-start_lab() {
-	mkfifo "$BATS_FILE_TMPDIR"/{jobs,replies}
-	# Open both ways, so that neither pipe ends between tests.
-	exec 7<>"$BATS_FILE_TMPDIR/jobs" 8<>"$BATS_FILE_TMPDIR/replies"
-	export LAB_OPTIONS="$*"
-	boot_lab
-	lab true
+STATE=$BATS_SUITE_TMPDIR
+# By how much to stretch a wait on this machine's clock.
+if [[ $LAB_VENDOR == intel ]]; then SLOWNESS=4; else SLOWNESS=1; fi
+
+# These two hold for the rest of a test, or at the top of a file for all of its tests. The next job
+# gets a lab booted with these options of tools/lab, or the vendor module loaded with these.
+with_lab() { LAB_OPTIONS+=" $*"; }
+with_module() { LAB_MODULE+=" $*"; }
+
+on_intel() { [[ $LAB_VENDOR == intel ]]; }
+shadow_paging() { [[ $LAB_MODULE =~ (ept|npt)=0 ]]; }
+
+# The class of an exit on memory that is not mapped, or not yet.
+fault_class() {
+	if shadow_paging; then echo exception; else echo memory; fi
+}
+
+needs_qemu() {
+	! on_intel || skip "Bochs is too slow to run QEMU"
 }
 
 boot_lab() {
+	local files=("$PROJECT/tests/lab" tmux unshare /usr/lib/locale/C.utf8)
+	# New pipes, in which no earlier lab has left anything.
+	rm -f "$STATE"/{jobs,replies,silence}
+	mkfifo "$STATE"/{jobs,replies,silence}
+	# They are open both ways, so that neither ends between jobs.
 	# shellcheck disable=SC2086 # one word per option
-	"$PROJECT/tools/lab" --vendor "$LAB_VENDOR" --kernel "$LAB_KERNEL" --timeout 900 $LAB_OPTIONS \
-		sh -c "$(<"$PROJECT/tests/lab/server.sh")" <&7 >&8 2>"$BATS_FILE_TMPDIR/lab.log" 3>&- 4>&- &
-	echo $! >"$BATS_FILE_TMPDIR/pid"
+	"$PROJECT/tools/lab" --vendor "$LAB_VENDOR" --kernel "$LAB_KERNEL" --module "$LAB_MODULE" \
+		--timeout $((1800 * SLOWNESS)) "${files[@]/#/--with=}" $LAB_OPTIONS \
+		sh "$PROJECT/tests/lab/server.sh" "$LAB_VENDOR" \
+		<>"$STATE/jobs" 1<>"$STATE/replies" 2>"$STATE/lab.log" 3>&- 4>&- &
+	echo $! >"$STATE/pid"
+	echo "$LAB_OPTIONS" >"$STATE/options"
+	echo "$LAB_MODULE" >"$STATE/module"
 }
 
 lab_is_up() {
-	[[ -e /proc/$(<"$BATS_FILE_TMPDIR/pid")/exe ]]
+	[[ -e $STATE/pid && -e /proc/$(<"$STATE/pid")/exe ]]
 }
 
+# A test that leaves the lab unfit for others ends it; the next job boots another.
 stop_lab() {
-	if lab_is_up; then kill "$(<"$BATS_FILE_TMPDIR/pid")"; fi
+	if lab_is_up; then kill "$(<"$STATE/pid")"; fi
 	while lab_is_up; do sleep 0.1; done
+	rm -f "$STATE/pid"
 }
 
-# Succeeds once the answer to the job is waiting.
-submit() {
-	local give_up=$((SECONDS + 150))
-	{ base64 -w0 <<<"$1" && echo; } >&7
+# Prints the line that answers a job, or fails if none comes.
+exchange() {
+	local job give_up=$((SECONDS + 150 * SLOWNESS))
+	job=$(quote "$1")
+	printf '%s\n' "${job//$'\n'/\'\"\$nl\"\'}" >&7
 	# A read that times out can swallow input, so only look whether there is any.
 	until read -r -t 0 -u 8; do
 		if ! lab_is_up || ((SECONDS > give_up)); then return 1; fi
-		sleep 0.1
+		# Nothing writes to this pipe. It is a sleep that starts no program.
+		read -r -t 0.05 <>"$STATE/silence" || true
 	done
+	timeout --foreground $((150 * SLOWNESS)) head -n 1 <&8
+} 7<>"$STATE/jobs" 8<>"$STATE/replies"
+
+# The lab has been seen to hang; a job that gets no answer at all is tried once more in a new one.
+ask_lab() {
+	local job=$1
+	if ! lab_is_up || [[ $(<"$STATE/options") != "$LAB_OPTIONS" ]]; then
+		stop_lab
+		boot_lab
+	elif [[ $(<"$STATE/module") != "$LAB_MODULE" ]]; then
+		job="reload_module $LAB_MODULE; $job"
+		echo "$LAB_MODULE" >"$STATE/module"
+	fi
+	exchange "$job" && return
+	echo "# the lab did not answer, and is started anew" >&3
+	stop_lab
+	boot_lab
+	exchange "$1" && return
+	echo "the lab does not answer: $(<"$STATE/lab.log")" >&2
+	stop_lab # or its late answer would go to the next test
+	return 1
 }
 
-# Runs a script in the lab, and gives its output and status. Jobs have the functions of server.sh.
-# The lab has been seen to hang; a job that gets no answer at all is tried once more in a new one.
+# Runs a script in the lab, and gives its output and status. It has the functions of jobs.sh.
 lab() {
 	local status out err
-	if ! submit "$1"; then
-		echo "# the lab did not answer, and is started anew" >&3
-		stop_lab
-		while read -r -t 0.2 -u 7 _; do :; done
-		boot_lab
-		if ! submit "$1"; then
-			echo "the lab does not answer: $(<"$BATS_FILE_TMPDIR/lab.log")" >&2
-			stop_lab # or its late answer would go to the next test
-			return 125
-		fi
-	fi
-	IFS=: read -r status out err < <(head -n 1 <&8)
-	base64 -d <<<"$out"
-	base64 -d <<<"$err" >&2
+	ask_lab "$1" >"$STATE/answer" || return 125
+	IFS=: read -r status out err <"$STATE/answer"
+	[[ -z $out ]] || base64 -d <<<"$out"
+	[[ -z $err ]] || base64 -d <<<"$err" >&2
 	return "$status"
 }
 
@@ -74,14 +104,24 @@ observe() {
 	lab "$1" >"$BATS_TEST_TMPDIR/seen.json"
 }
 
-setup_file() {
-	start_lab
+# Like observe, but the tests of a file share one run of the script in the variable that is named,
+# since starting kvmlens takes seconds. Given a VM's name, expect() sees that VM alone.
+observe_shared() {
+	local kept=$BATS_FILE_TMPDIR/$1 status=0
+	if [[ ! -e $kept.status ]]; then
+		lab "${!1}" >"$kept.json" 2>"$kept.log" || status=$?
+		echo "$status" >"$kept.status"
+	fi
+	cat "$kept.log" >&2
+	(($(<"$kept.status") == 0))
+	cp "$kept.json" "$BATS_TEST_TMPDIR/seen.json"
+	(($# == 1)) || focus_on "$2" <"$kept.json" >"$BATS_TEST_TMPDIR/seen.json"
 }
 
-teardown_file() {
-	stop_lab
+focus_on() {
+	jq -sc -L "$PROJECT/tests" --arg name "$1" 'include "seen"; only_vm($name)[]'
 }
 
 teardown() {
-	lab stop_background
+	! lab_is_up || lab stop_background
 }

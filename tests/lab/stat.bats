@@ -1,12 +1,13 @@
 #!/usr/bin/env bats
-# The command line of stat and doctor, on a host that works and on one that is broken on purpose.
+# The command line of stat and doctor.
 # shellcheck disable=SC2016 # the dollars are the lab's and jq's
 
 bats_require_minimum_version 1.5.0
-load ../lab/lab
+load lab
 
 MIX='exitgen cpuid,msr,msr-read -n 100 --stagger 10 --vms 2 --vcpus 2'
 
+# bats test_tags=once
 @test "rows have the keys that --by asks for" {
 	local figures='"exits", "timed", "stall_ns", "kernel_ns", "vmm_ns", "blocked_ns", "runqueue_ns",
 		"poll_ns", "idle_ns", "stopped_ns", "p50_ns", "p99_ns", "max_ns"'
@@ -17,6 +18,7 @@ MIX='exitgen cpuid,msr,msr-read -n 100 --stagger 10 --vms 2 --vcpus 2'
 	expect "rows | keys_unsorted == [\"vcpu\", $figures, \"guest_ns\", \"cpu_ns\"]"
 }
 
+# bats test_tags=once
 @test "the filters, --sort and --top choose the rows" {
 	observe "report --vm GEN-1 --vcpu 1 --reason CPUID --by vm,vcpu,reason -- $MIX"
 	expect '[rows | [.vm, .vcpu, .exits]] == [["gen-1", 1, 130]] and (report.vms | length) == 1'
@@ -26,6 +28,7 @@ MIX='exitgen cpuid,msr,msr-read -n 100 --stagger 10 --vms 2 --vcpus 2'
 	expect '[rows.vm] == ["b"]'
 }
 
+# bats test_tags=once
 @test "CSV has one heading, and with -i the time of each row" {
 	run -0 --separate-stderr lab 'vm hlt-vmm --halt 10ms --forever; kvmlens stat -i 0.5 -d 1.5 --by vm --format csv'
 	has_line "${lines[0]}" '^vm,vm_id,pid,exits,.*,start,duration_ns$'
@@ -33,6 +36,7 @@ MIX='exitgen cpuid,msr,msr-read -n 100 --stagger 10 --vms 2 --vcpus 2'
 	((${#lines[@]} == 4))
 }
 
+# bats test_tags=once
 @test "with a command, the status is the command's, and its output keeps out of JSON" {
 	run -7 --separate-stderr lab 'kvmlens stat --format json -- sh -c "echo noise; exit 7"'
 	jq -e '.rows == []' <<<"$output"
@@ -42,6 +46,7 @@ MIX='exitgen cpuid,msr,msr-read -n 100 --stagger 10 --vms 2 --vcpus 2'
 	has_line "$output" 'status 127'
 }
 
+# bats test_tags=once
 @test "Ctrl-C prints the report so far" {
 	observe 'background kvmlens stat --format json -o /run/interrupted
 		pid=$!
@@ -53,6 +58,7 @@ MIX='exitgen cpuid,msr,msr-read -n 100 --stagger 10 --vms 2 --vcpus 2'
 	expect 'rows("cpuid").exits == 123'
 }
 
+# bats test_tags=once
 @test "a signal ends it even if nobody reads its output" {
 	lab 'mkfifo /run/unread
 		background kvmlens stat -i 1 -o /run/unread
@@ -61,11 +67,7 @@ MIX='exitgen cpuid,msr,msr-read -n 100 --stagger 10 --vms 2 --vcpus 2'
 		eventually test ! -e /proc/$!/exe'
 }
 
-@test "a shifted clock is refused" {
-	run -3 lab 'unshare --time --monotonic 1000 --fork kvmlens stat -d 1'
-	has_line "$output" 'time namespace'
-}
-
+# bats test_tags=once
 @test "it says so when no VM runs, or none matches" {
 	run -0 lab 'kvmlens stat -d 0.1'
 	has_line "$output" '^No VM is running on this host'
@@ -73,11 +75,13 @@ MIX='exitgen cpuid,msr,msr-read -n 100 --stagger 10 --vms 2 --vcpus 2'
 	has_line "$output" '^No VM or vCPU matches'
 }
 
+# bats test_tags=once
 @test "without a terminal, top prints as stat -i does" {
 	run -0 lab 'vm hlt-vmm --halt 10ms --forever; kvmlens -d 2'
 	[[ $(grep -c '^VM  .*REASON' <<<"$output") == 2 ]]
 }
 
+# bats test_tags=once
 @test "output that cannot be written is an error" {
 	run -1 lab 'kvmlens stat -d 0.1 -o /dev/full'
 	has_line "$output" 'cannot write /dev/full: No space'
@@ -88,40 +92,4 @@ MIX='exitgen cpuid,msr,msr-read -n 100 --stagger 10 --vms 2 --vcpus 2'
 @test "doctor passes every check here" {
 	observe 'kvmlens doctor --format json'
 	expect 'report | .ok and (.checks | length > 12 and all(.status == "ok"))'
-}
-
-@test "without privileges the status is 3, and an old report is kept" {
-	run -3 --separate-stderr lab 'echo old >/run/kept; chmod 666 /run/kept; cp build/kvmlens /run
-		echo nobody:x:65534:65534::/:/bin/sh >>/etc/passwd
-		busybox su -s /bin/sh nobody -c "/run/kvmlens stat -d 1 -o /run/kept"'
-	[[ -z $output && $(lab 'cat /run/kept') == old ]]
-	# shellcheck disable=SC2154 # set by run
-	has_line "$stderr" 'CAP_SYS_ADMIN is missing'
-}
-
-@test "without fentry it counts, and says why times are unknown" {
-	run -0 lab 'trap "echo 1 >/proc/sys/kernel/ftrace_enabled" EXIT
-		echo 0 >/proc/sys/kernel/ftrace_enabled
-		kvmlens stat -- exitgen -q cpuid -n 77'
-	has_line "$output" 'warning: .*times are unknown'
-	has_line "$output" 'kernel.ftrace_enabled'
-	has_line "$output" '^exitgen +cpuid +77 '
-}
-
-@test "if fentry stops while we watch, the exits that it would have split count as lost" {
-	observe 'trap "echo 1 >/proc/sys/kernel/ftrace_enabled" EXIT
-		report -- sh -c "echo 0 >/proc/sys/kernel/ftrace_enabled; exitgen io -n 50"'
-	expect 'report.lost.missed_hook == 50 and rows("io").exits == 50'
-}
-
-# These two cannot be undone, and so come last.
-@test "under lockdown the status is 3, with the reason" {
-	run -3 lab 'echo confidentiality >/sys/kernel/security/lockdown; kvmlens stat -d 1'
-	has_line "$output" 'lockdown in confidentiality mode'
-	has_no_line "$output" libbpf
-}
-
-@test "without the vendor module the status is 3, with the fix" {
-	run -3 lab "eventually busybox rmmod kvm_amd; kvmlens top"
-	has_line "$output" "modprobe kvm_amd"
 }

@@ -1,11 +1,10 @@
 #!/usr/bin/env bats
+# bats file_tags=on:amd
 # shellcheck disable=SC2016 # the dollars are the lab's and jq's
 
-load ../lab/lab
+load lab
 
-setup_file() {
-	start_lab --cpus 2
-}
+with_lab --cpus 2
 
 @test "4 VMs of 4 vCPUs that move between 2 CPUs each get their own count" {
 	observe 'report --by vm,vcpu,reason -- exitgen cpuid -n 10000 --stagger 1 --vms 4 --vcpus 4 --hop'

@@ -1,11 +1,12 @@
 #!/usr/bin/env bats
 # Drives the live screen in tmux.
+# bats file_tags=once
 # shellcheck disable=SC2016 # the dollars are the lab's
 
-load ../lab/lab
+load lab
 
 teardown() {
-	lab 'tmux kill-server 2>/dev/null || true; stop_background'
+	! lab_is_up || lab 'tmux kill-server 2>/dev/null || true; stop_background'
 }
 
 # Takes the command line, which runs under a shell that then shows how it left the terminal.
@@ -27,9 +28,11 @@ click() {
 
 # Waits for the screen to match a Perl expression, in which ^ and $ stand at each line's ends.
 sees() {
-	local give_up=$((SECONDS + 30))
+	local give_up=$((SECONDS + 30 * SLOWNESS))
 	while ((SECONDS < give_up)); do
-		screen=$(lab "sleep ${PATIENCE:-0.2}; tmux capture-pane -p ${2-}")
+		# Out here, a sleep costs the lab nothing.
+		sleep "${PATIENCE:-0.2}"
+		screen=$(lab "tmux capture-pane -p ${2-}")
 		LC_ALL=C.UTF-8 grep -qzP -- "(?m)$1" <<<"$screen" && return
 	done
 	printf 'never saw /%s/ on:\n%s\n' "$1" "$screen"
@@ -143,11 +146,11 @@ two_vms() {
 
 @test "any signal leaves the terminal as it was" {
 	for signal in INT TERM HUP QUIT SEGV USR1; do
-		open_top kvmlens
+		open_top 'kvmlens --counts-only -i 0.2' # which starts in half the time
 		sees '^No VM'
 		lab "kill -$signal \$(cat /run/pid)"
 		sees 'ended \d+\nrestored'
-		[[ $(lab 'tmux display -p "#{alternate_on}#{cursor_flag}#{mouse_any_flag}"; tmux kill-server') == 010 ]]
+		[[ $(lab 'tmux display -p "#{alternate_on}#{cursor_flag}#{mouse_any_flag}" \; kill-server') == 010 ]]
 	done
 }
 
@@ -165,7 +168,7 @@ two_vms() {
 		busybox renice 15 $(ls /proc/$first/task) $(ls /proc/$second/task)'
 	open_top 'kvmlens top -i 2'
 	# Looking at the screen takes CPU from the hog, so leave it alone for whole intervals.
-	PATIENCE=5 sees '^(starved-\d +\d\.\d% +(9\d\.\d|100)% .* runqueue .*\n){2}hog +[6-9]\d\.\d% +[1-3]?\d\.\d% .* guest '
+	PATIENCE=$((5 * SLOWNESS)) sees '^(starved-\d +\d\.\d% +(9\d\.\d|100)% .* runqueue .*\n){2}hog +[6-9]\d\.\d% +[1-3]?\d\.\d% .* guest '
 	press c
 	sees '^VM .*\nhog '
 }

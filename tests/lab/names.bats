@@ -1,11 +1,12 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016 # the dollars are the lab's and jq's
 
-load ../lab/lab
+load lab
 
 UUID=5b0f3c1e-8a52-4d0b-9c11-2f6e7d8a9b0c
 HOSTILE='name=$(printf "=cmd()\033[2J\"q\",\nx")'
 
+# bats test_tags=once
 @test "a VM is named by its VMM's arguments" {
 	observe "report -- sh -c '
 		exitgen -q cpuid -n 1 -- -name guest=web,,1,debug-threads=on -uuid ${UUID^^}
@@ -19,6 +20,7 @@ HOSTILE='name=$(printf "=cmd()\033[2J\"q\",\nx")'
 	expect 'report.vms[] | select(.vm == "web,1") | .vm_id == $uuid and .uuid == $uuid' --arg uuid "$UUID"
 }
 
+# bats test_tags=once
 @test "an OpenStack instance has the name and project of its domain's metadata" {
 	observe "mkdir -p /run/libvirt/qemu
 		echo $(base64 -w0 "$PROJECT/tests/fixtures/nova-status.xml") | base64 -d >/run/libvirt/qemu/instance-0000abcd.xml
@@ -26,16 +28,19 @@ HOSTILE='name=$(printf "=cmd()\033[2J\"q\",\nx")'
 	expect 'report.vms | map([.vm, .display_name, .tenant]) == [["instance-0000abcd", "billing & tax", "finance"]]'
 }
 
+# bats test_tags=on:amd
 @test "a VM that is gone before kvmlens looks still has its name" {
 	observe 'report -- sh -c "kill -STOP \$PPID; exitgen cpuid -n 1 --name brief; kill -CONT \$PPID"'
 	expect 'report.vms | map([.vm, .ended]) == [["brief", true]]'
 }
 
+# bats test_tags=once
 @test "a name at the end of very long arguments is found" {
 	observe 'report -- exitgen hlt-vmm --halt 1 -n 1 -- $(seq 3000) -name last'
 	expect 'report.vms[0].vm == "last"'
 }
 
+# bats test_tags=once
 @test "two VMs of one name and UUID stay apart" {
 	local twin="exitgen hlt-vmm --halt 0.5 -q -n"
 	observe "report -- sh -c '$twin 3 -- -name twin -uuid $UUID & $twin 4 -- -name twin -uuid $UUID; wait'"
@@ -46,6 +51,7 @@ HOSTILE='name=$(printf "=cmd()\033[2J\"q\",\nx")'
 	has_line "$output" '^twin\[[0-9]+\] +cpuid +2 '
 }
 
+# bats test_tags=once
 @test "a hostile name stays text in JSON, CSV and the table" {
 	observe "$HOSTILE; report -- exitgen cpuid -n 1 --name \"\$name\""
 	expect 'rows | .vm == "=cmd()\u001b[2J\"q\",\nx"'
@@ -57,6 +63,7 @@ HOSTILE='name=$(printf "=cmd()\033[2J\"q\",\nx")'
 	has_no_line "$output" '[[:cntrl:]]'
 }
 
+# bats test_tags=on:amd
 @test "in a pid namespace, an outside VM has its name, and its CPU is unknown" {
 	observe 'vm hlt-vmm --halt 50ms --forever --name outside
 		busybox unshare -pf --mount-proc kvmlens stat --format json -o /run/report -- exitgen cpuid -n 5000 --name inside

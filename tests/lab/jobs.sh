@@ -1,0 +1,66 @@
+# shellcheck shell=sh
+# The functions that a job has in the lab.
+
+# A report as JSON. The output of a command that it wraps comes along, and so can be compared.
+report() {
+	kvmlens stat --format json -o /run/report "$@" && cat /run/report
+}
+
+# A report on a script that has these functions too. Options of stat may follow it.
+report_on() {
+	script=$1
+	shift
+	report "$@" -- sh -ec ". \"\$LAB_JOBS\"; $script"
+}
+
+# Runs a command until the end of the test; $! is its pid.
+background() {
+	"$@" >>/run/background.log 2>&1 &
+	echo $! >>/run/background
+}
+
+stop_background() {
+	[ -e /run/background ] || return 0
+	while read -r pid; do
+		kill -9 "$pid" 2>/dev/null || true
+	done </run/background
+	while read -r pid; do
+		while [ -e "/proc/$pid/exe" ]; do sleep 0.1; done
+	done </run/background
+	rm /run/background
+}
+
+# Waits until a command succeeds.
+eventually() {
+	tries=0
+	until "$@"; do
+		[ $((tries += 1)) -lt 200 ] || { echo "timed out on: $*" >&2 && return 1; }
+		sleep 0.1
+	done
+}
+
+has_threads() {
+	set -- "$2" "/proc/$1/task/"*
+	[ $# -gt "$1" ]
+}
+
+# Starts exitgen in the background, and waits until its vCPUs run.
+vm() {
+	background exitgen "$@"
+	eventually has_threads $! 2
+	sleep 0.5
+}
+
+unload_module() {
+	[ ! -e "/sys/module/kvm_$LAB_VENDOR" ] || eventually busybox rmmod "kvm_$LAB_VENDOR"
+}
+
+# Takes the options of the vendor module.
+reload_module() {
+	unload_module
+	if [ "$LAB_VENDOR" = amd ]; then
+		modprobe -C /dev/null kvm_amd "$@"
+	else
+		insmod /modules/*-kvm-intel.ko "$@"
+	fi
+}
