@@ -33,6 +33,19 @@ refused() {
 	refused "--vcpu '1': it must be from 3" stat --vcpu 3-1
 	refused 'from 1 to 65536' stat --max-vcpus 9999999
 	refused 'goes after --' stat sleep 1
+	refused 'needs rip in --by' stat --guest-symbols vmlinux
+	refused 'needs --guest-symbols' trace --guest-offset 1e000000
+	refused 'expected hexadecimal' trace --guest-symbols vmlinux --guest-offset 2M
+	refused 'give a unit' trace --slower-than 500
+	refused 'from 1 to 1000000' trace --max-rate 0
+}
+
+@test "guest symbols that cannot be used are status 1, before anything is attached" {
+	printf '0000000000000000 T start_kernel\n0000000000000000 T panic\n' >"$BATS_TEST_TMPDIR/map"
+	run -1 kvmlens stat --by rip --guest-symbols "$BATS_TEST_TMPDIR/map"
+	has_line "$output" 'guest-symbols .*/map.: .*root'
+	run -1 kvmlens trace --guest-symbols "$BATS_TEST_TMPDIR/none"
+	has_line "$output" 'No such file'
 }
 
 @test "a bad argument is quoted as text" {

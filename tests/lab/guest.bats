@@ -19,3 +19,14 @@ BOOT='trigger=/sys/kernel/tracing/events/kvm/kvm_exit
 	expect '([rows | select(.exits > 0) | [.code, .exits]] | sort) == (map(select(.hits) | [.code, .hits]) | sort)'
 	expect '([rows] | length) > 8 and sum(rows.exits) > 10000'
 }
+
+# The lab runs the guest's kernel too, which KASLR has put elsewhere.
+# bats test_tags=once
+@test "a real guest's boot is mostly its serial port, from a function that has a name" {
+	needs_qemu
+	observe "kvmlens stat --format json --by cause,rip --guest-symbols /proc/kallsyms -- \
+		sh -c 'tools/guest --once -k $(quote "$LAB_KERNEL") >/run/console'"
+	expect 'report.rows[0] | .cause_kind == "port" and (.cause_name | test("^serial COM1"))'
+	expect 'report.rows[0].symbol | test("^io_serial_(in|out)\\+0x")'
+	expect 'sum(rows | select(.cause == "other").exits) < sum(rows.exits) / 10'
+}

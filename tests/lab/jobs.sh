@@ -64,3 +64,12 @@ reload_module() {
 		insmod /modules/*-kvm-intel.ko "$@"
 	fi
 }
+
+# Those of the kvmlens whose pid is in /run/pid.
+count_links() {
+	find "/proc/$(cat /run/pid)/fd" -type l -exec readlink {} \; | grep -c 'bpf.link'
+}
+
+has_links() {
+	[ "$(count_links)" = "$1" ]
+}

@@ -172,3 +172,27 @@ two_vms() {
 	press c
 	sees '^VM .*\nhog '
 }
+
+@test "causes are a level below reasons, and dispatch is a page; both detach when left" {
+	lab 'vm port,cpuid --port 0x70 --vmm-delay 10ms --forever --name clock'
+	open_top 'kvmlens -i 0.5'
+	sees '^REASON .*\n(io|IO_INSTRUCTION) '
+	links=$(lab count_links)
+	press a
+	sees '^CAUSE .*\nport 0x70 write RTC index .*\ncpuid 0x0 '
+	(($(lab count_links) > links))
+	press a Tab Enter
+	sees '^host > (io|IO_INSTRUCTION) *$'
+	sees '^CAUSE, last .*\nport 0x70 write RTC index .*\n.*guest'
+	press Tab Enter
+	sees '^host > \w+ > port 0x70 write RTC index *\nExits [1-9](.*\n)+.*STALL PER EXIT(.*\n)+clock '
+	press Left Left d
+	sees '^host > dispatch *\nThe table.s branch .* retpoline'
+	sees '^(cpuid|CPUID) +(\d+) +0i +0d +\2d kvm_emulate_cpuid'
+	press Enter
+	sees '^(cpuid|CPUID) +(\d+) +0 +0d +\2  kvm_emulate_cpuid'
+	press Escape
+	sees '^VM +CPU%'
+	lab "eventually has_links $links"
+	sees 'Lost 0'
+}
