@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "host/files.h"
+#include "host/parameters.h"
 #include "model/parse.h"
 
 #define FIRST_CPU_BYTES 8192
@@ -57,7 +58,7 @@ void host_read_dispatch_facts(enum isa isa, struct dispatch_facts *facts)
 			 (int)strcspn(line, "\n"), line);
 	free(line);
 	facts->has_fast_path =
-		isa == ISA_VMX || read_switch("/sys/module/kvm_amd/parameters/nrips", true);
+		isa == ISA_VMX || read_switch(parameter_path("kvm_amd.nrips").text, true);
 }
 
 bool host_has_ftrace(void)
@@ -73,7 +74,7 @@ bool host_runs_kprobes(void)
 
 bool host_ignores_msrs(void)
 {
-	return read_switch("/sys/module/kvm/parameters/ignore_msrs", false);
+	return read_switch(parameter_path("kvm.ignore_msrs").text, false);
 }
 
 bool host_has_module(const char *name)
