@@ -118,8 +118,11 @@ static __always_inline bool stops_guest(__u32 exit_reason)
 	return exit_reason < 32 && reasons >> exit_reason & 1;
 }
 
+/* 0 once the guest has run one of its own, whose value may be the one in the register. */
 static __always_inline __u64 guest_lstar(const struct kvm_vcpu *vcpu)
 {
+	if (BPF_CORE_READ(vcpu, stat.nested_run))
+		return 0;
 	if (isa == ISA_SVM)
 		return BPF_CORE_READ((const struct vcpu_svm *)vcpu, vmcb01.ptr, save.lstar);
 	return BPF_CORE_READ((const struct vcpu_vmx *)vcpu,

@@ -222,7 +222,7 @@ struct kvm_vcpu_stat_generic {
 struct kvm_vcpu_stat {
 	struct kvm_vcpu_stat_generic generic;
 	__u64 exits;
-	__u64 guest_mode;
+	__u64 guest_mode, nested_run;
 };
 
 struct preempt_notifier {

@@ -40,9 +40,11 @@ enum cause_kind {
 #define NO_RIP (1ULL << 63)
 
 #define VMX_EXCEPTION 0
+#define VMX_EXTERNAL_INTERRUPT 1
 #define VMX_CPUID 10
-#define VMX_VMCALL 18
 #define VMX_HLT 12
+#define VMX_INVD 13
+#define VMX_VMCALL 18
 #define VMX_CR_ACCESS 28
 #define VMX_IO 30
 #define VMX_MSR_READ 31
@@ -61,6 +63,8 @@ enum cause_kind {
 #define SVM_INTERRUPT 0x60
 #define SVM_CR0_SEL_WRITE 0x65
 #define SVM_CPUID 0x72
+#define SVM_INVD 0x76
+#define SVM_HLT 0x78
 #define SVM_IO 0x7b
 #define SVM_MSR 0x7c
 #define SVM_VMMCALL 0x81

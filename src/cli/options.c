@@ -60,6 +60,7 @@ static void load_symbols(struct options *options)
 {
 	const char *problem = symbols_load(&options->guest_code.symbols, options->symbols_path);
 
+	options->guest_code.vms_are_chosen = options->filter.vms.count;
 	if (problem)
 		errx(STATUS_FAILED, "--guest-symbols '%s': %s",
 		     text_for_terminal(options->symbols_path), problem);

@@ -51,6 +51,14 @@ static void reset(struct watch *watch, struct top *top, struct pace *pace)
 	start_interval(pace, 1);
 }
 
+/* A paused screen keeps its figures, but must not keep the guests paying for a closed page. */
+static bool should_switch(struct top *top)
+{
+	unsigned wanted = top_wanted_extras(top);
+
+	return top->paused ? top->extras & ~wanted : top->extras != wanted;
+}
+
 static void switch_extras(struct watch *watch, struct top *top, struct pace *pace)
 {
 	unsigned extras = top_wanted_extras(top);
@@ -71,7 +79,7 @@ static void show(struct watch *watch, const struct options *options)
 	struct pace pace;
 
 	top_init(&top, &options->filter, options->order, options->interval_ns);
-	top.possible_extras = options->collector.later_extras;
+	top.possible_extras = collector_possible_extras(watch->collector);
 	start_interval(&pace, 1);
 	screen_draw(&screen);
 	while (!watch->over && !top.wants_quit) {
@@ -79,7 +87,7 @@ static void show(struct watch *watch, const struct options *options)
 		screen_take_input(&screen);
 		if (top.wants_reset)
 			reset(watch, &top, &pace);
-		else if (!top.paused && top_wanted_extras(&top) != top.extras)
+		else if (should_switch(&top))
 			switch_extras(watch, &top, &pace);
 		else if (clock_ns(CLOCK_MONOTONIC) >= deadline_of(&pace, &top))
 			end_interval(watch, &top, &pace);

@@ -136,7 +136,7 @@ static void read_slots(struct collector *collector, struct snapshot *snapshot)
 		struct vm *vm = vec_get(snapshot->vms, known->serial);
 		struct vcpu *vcpu = vec_get(vm->vcpus, slot->head.vcpu_id);
 		uint64_t cpu_ns = slot_read(reader, slot, pool_annex(&collector->pool, id),
-					    collector->last_reading, snapshot, vcpu);
+					    collector->last_reading, snapshot, vm);
 
 		take_traits(&vm->traits, &slot->head.traits, collector->programs.recipe.extras);
 		if (collector->extras & WITH_TRACE)
@@ -268,6 +268,11 @@ static enum holding holding_for(unsigned extras)
 	if (extras & (WITH_RIPS | WITH_PROBES | WITH_TRACE))
 		return HOLD_ALL;
 	return extras & WITH_CAUSES ? HOLD_CAUSES : HOLD_NONE;
+}
+
+unsigned collector_possible_extras(const struct collector *collector)
+{
+	return collector->programs.recipe.extras;
 }
 
 void collector_switch(struct collector *collector, unsigned extras, struct checkup *checkup)

@@ -23,6 +23,8 @@ struct collector;
 struct collector *collector_start(const struct collector_options *options, struct checkup *checkup);
 void collector_stop(struct collector *collector);
 
+unsigned collector_possible_extras(const struct collector *collector);
+
 /* Watches these extras from the next reading on, as far as it can; the checkup says what not. */
 void collector_switch(struct collector *collector, unsigned extras, struct checkup *checkup);
 

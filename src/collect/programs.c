@@ -168,11 +168,19 @@ static int print_message(enum libbpf_print_level level, const char *format, va_l
 	return vfprintf(stderr, format, arguments);
 }
 
-static void give_up_times(struct recipe *recipe)
+/* First what was only to be ready for later, then the times. False if nothing is left to give. */
+static bool ask_for_less(struct recipe *recipe, const struct collector_options *options)
 {
+	if (recipe->extras && !options->extras) {
+		recipe->extras = 0;
+		return true;
+	}
+	if (!recipe->timed)
+		return false;
 	recipe->timed = false;
 	for (size_t i = 0; i < HOOKS; i++)
 		recipe->present[i] &= hooks[i].kind != FUNCTION;
+	return true;
 }
 
 bool programs_start(struct programs *programs, const struct collector_options *options,
@@ -184,20 +192,24 @@ bool programs_start(struct programs *programs, const struct collector_options *o
 	if (!recipe_write(&recipe, options, host, checkup))
 		return false;
 	checkup_note(checkup, "programs", CHECK_OK, NULL, "the verifier accepts them");
-	for (;; give_up_times(&recipe)) {
+	do {
 		programs->recipe = recipe;
 		targets_begin(&programs->targets, &programs->recipe);
 
 		int error = load(programs, options);
 
-		if (error)
+		if (error && recipe.extras && !options->extras)
+			checkup_note(checkup, "causes", CHECK_WARN,
+				     "'kvmlens doctor -v' says more.",
+				     "the kernel refused the programs for causes and dispatch (%s)",
+				     strerror(-error));
+		else if (error)
 			note_load_failure(checkup, -error, recipe.timed);
 		else if (attach(programs, checkup))
 			return true;
 		programs_stop(programs);
-		if (!recipe.timed)
-			return false;
-	}
+	} while (ask_for_less(&recipe, options));
+	return false;
 }
 
 void programs_stop(struct programs *programs)

@@ -24,6 +24,7 @@ struct reading {
 	struct slot *slot;
 	struct annex *annex;
 	struct snapshot *snapshot;
+	const struct vm *vm;
 	struct vcpu *vcpu;
 	struct instant instant;
 };
@@ -85,7 +86,7 @@ static void add_news(struct reading *reading, struct site site, const struct tal
 {
 	tally_add(&vec_get(reading->vcpu->rows, reason_key(site))->tally, news);
 	if (reading->snapshot->extras & WITH_CAUSES)
-		sites_add(&reading->vcpu->sites, site, news);
+		sites_add(&reading->vcpu->sites, site, news, reading->vm->vcpus.count);
 }
 
 /* A reason's own row has the exits that were not held, and those that found no site row. */
@@ -161,16 +162,23 @@ static void read_sites(struct reading *reading, const uint64_t exits_before[SITE
 static void read_probes(struct reading *reading)
 {
 	struct slot_reader *reader = reading->reader;
+	struct snapshot *snapshot = reading->snapshot;
 
 	while (reader->probed.count < reader->rows.count)
 		vec_push(reader->probed);
 	for (size_t i = 0; i < reader->probed.count; i++) {
+		uint64_t key = reading->slot->rows[i].key;
 		struct probe_counts news;
 
-		if (ledger_take_probes(&reader->probed.items[i], &reading->annex->probed[i], &news))
-			probe_counts_add(
-				&vec_get(reading->vcpu->rows, reading->slot->rows[i].key)->probed,
-				&news);
+		if (!ledger_take_probes(&reader->probed.items[i], &reading->annex->probed[i],
+					&news))
+			continue;
+		probe_counts_add(&vec_get(reading->vcpu->rows, key)->probed, &news);
+		/* An exit that no probe saw looks fast. */
+		if (snapshot->extras & WITH_PROBES &&
+		    snapshot->dispatch->probes & PROBE_SLOW_PATH &&
+		    !reason_has_fast_path(snapshot->host.isa, key))
+			snapshot->probe_misses += news.exits[WAY_FAST];
 	}
 }
 
@@ -195,10 +203,11 @@ static void read_open_exit(struct reading *reading, uint64_t now)
 }
 
 uint64_t slot_read(struct slot_reader *reader, struct slot *slot, struct annex *annex, uint64_t now,
-		   struct snapshot *snapshot, struct vcpu *vcpu)
+		   struct snapshot *snapshot, struct vm *vm)
 {
+	struct vcpu *vcpu = vec_get(vm->vcpus, slot->head.vcpu_id);
 	struct reading reading = {
-		reader, slot, annex, snapshot, vcpu, .instant.consistent = false
+		reader, slot, annex, snapshot, vm, vcpu, .instant.consistent = false
 	};
 	const struct slot_head *head = &reading.instant.head;
 	bool has_sites = annex && slot->head.held.count != reader->released_all_at;

@@ -20,11 +20,11 @@ struct slot_reader {
 };
 
 /*
- * Adds what is new to the vCPU and its snapshot, except its CPU time, which it returns. Open time
- * counts up to now, which must be past: the hooks may yet give later time to another row. The annex
- * may be NULL.
+ * Adds what is new to the VM's vCPU and to the snapshot, except its CPU time, which it returns.
+ * Open time counts up to now, which must be past: the hooks may yet give later time to another row.
+ * The annex may be NULL.
  */
 uint64_t slot_read(struct slot_reader *reader, struct slot *slot, struct annex *annex, uint64_t now,
-		   struct snapshot *snapshot, struct vcpu *vcpu);
+		   struct snapshot *snapshot, struct vm *vm);
 
 void slot_reader_reset(struct slot_reader *reader);

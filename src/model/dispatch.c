@@ -3,9 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define VMX_INVD 13
-#define SVM_INVD 0x76
-#define SVM_HLT 0x78
 /* A read and two writes of MSR_IA32_MCU_OPT_CTRL. */
 #define FB_CLEAR_ACCESSES_PER_EXIT 3
 
@@ -35,13 +32,18 @@ enum answer thunks_are_active(const struct dispatch_facts *facts)
 	return branch == BRANCH_PLAIN ? ANSWER_NO : ANSWER_YES;
 }
 
-/* In any kernel. */
-static bool has_fast_path(enum isa isa, uint32_t code)
+unsigned working_probes(const struct snapshot *snapshot)
+{
+	return snapshot->probe_misses ? 0 : snapshot->dispatch->probes;
+}
+
+/* KVM handles these itself even for a nested guest, though it may then enter the hypervisor. */
+static bool is_never_reflected(enum isa isa, uint32_t code)
 {
 	if (isa == ISA_SVM)
-		return code == SVM_MSR || code == SVM_HLT || code == SVM_INVD;
-	return code == VMX_MSR_WRITE || code == VMX_MSR_WRITE_IMM || code == VMX_PREEMPTION_TIMER ||
-	       code == VMX_HLT || code == VMX_INVD;
+		return code == SVM_INTERRUPT || code == SVM_NPF;
+	return code == VMX_EXTERNAL_INTERRUPT || code == VMX_EPT_MISCONFIG ||
+	       code == VMX_PREEMPTION_TIMER;
 }
 
 static struct figure figure(uint64_t value, enum source source)
@@ -63,35 +65,39 @@ static void split_fast_path(struct figure *figures, const struct snapshot *snaps
 	for (int way = 0; way < WAYS; way++)
 		probed += group->probed.exits[way];
 	/* The probes' own count, so that the ways add up to it. */
-	figures[FIGURE_EXITS] = figure(facts->probes ? probed : group->tally.exits, SOURCE_COUNTED);
-	if (facts->probes & PROBE_SLOW_PATH)
+	figures[FIGURE_EXITS] = figure(working_probes(snapshot) & (PROBE_SLOW_PATH | PROBE_TABLE)
+					       ? probed
+					       : group->tally.exits,
+				       SOURCE_COUNTED);
+	if (working_probes(snapshot) & PROBE_SLOW_PATH)
 		figures[FIGURE_FAST_PATH] = figure(group->probed.exits[WAY_FAST], SOURCE_COUNTED);
 	else if (!facts->has_fast_path ||
-		 (group->reason.has_code && !has_fast_path(snapshot->host.isa, group->reason.code)))
+		 !reason_has_fast_path(snapshot->host.isa, group->place.key))
 		figures[FIGURE_FAST_PATH] = figure(0, SOURCE_INFERRED);
 }
 
-static void split_slow_path(struct figure *figures, const struct dispatch_facts *facts,
+static void split_slow_path(struct figure *figures, const struct snapshot *snapshot,
 			    const struct group *group, const struct route *route)
 {
 	uint64_t slow = less(figures[FIGURE_EXITS].value, figures[FIGURE_FAST_PATH].value);
-	uint64_t unhandled = group->reason.nested ? UNKNOWN : 0;
+	bool may_be_reflected =
+		group->reason.nested && !is_never_reflected(snapshot->host.isa, group->reason.code);
+	uint64_t unhandled = may_be_reflected ? UNKNOWN : 0;
+	enum source by_route = may_be_reflected ? SOURCE_INFERRED : SOURCE_DECODED;
 	bool in_table = route && !route->rung;
 
-	if (facts->probes & PROBE_SLOW_PATH)
+	if (may_be_reflected && working_probes(snapshot) & PROBE_SLOW_PATH)
 		unhandled = group->probed.exits[WAY_REFLECTED];
 	if (!route)
 		unhandled = slow;
-	if (facts->probes & PROBE_TABLE) {
+	if (working_probes(snapshot) & PROBE_TABLE) {
 		figures[FIGURE_TABLE] = figure(group->probed.exits[WAY_TABLE], SOURCE_COUNTED);
 		slow = less(slow, figures[FIGURE_TABLE].value);
 		unhandled = !route || in_table ? slow : unhandled;
 	} else {
-		figures[FIGURE_TABLE] =
-			figure(in_table ? less(slow, unhandled) : 0, SOURCE_DECODED);
+		figures[FIGURE_TABLE] = figure(in_table ? less(slow, unhandled) : 0, by_route);
 	}
-	figures[FIGURE_DIRECT] =
-		figure(route && route->rung ? less(slow, unhandled) : 0, SOURCE_DECODED);
+	figures[FIGURE_DIRECT] = figure(route && route->rung ? less(slow, unhandled) : 0, by_route);
 	figures[FIGURE_OTHER] = figure(unhandled, SOURCE_INFERRED);
 }
 
@@ -120,19 +126,19 @@ struct dispatch_row dispatch_of(const struct snapshot *snapshot, const struct gr
 	split_fast_path(figures, snapshot, group);
 	if (!facts->routes.problem && group->reason.has_code) {
 		row.handler = route ? route->handler : "";
-		split_slow_path(figures, facts, group, route);
+		split_slow_path(figures, snapshot, group, route);
 	}
 	figures[FIGURE_THUNK_HITS] = thunk_hits(facts, figures[FIGURE_TABLE]);
 	figures[FIGURE_HANDLER_CALLS] =
 		figure(add_known(figures[FIGURE_DIRECT].value, figures[FIGURE_TABLE].value),
 		       SOURCE_INFERRED);
-	if (facts->probes & PROBE_CR &&
+	if (working_probes(snapshot) & PROBE_CR &&
 	    (row.handler ? !strcmp(row.handler, cr_handler(snapshot->host.isa))
 			 : group->probed.cr_calls)) {
 		figures[FIGURE_HANDLER_CALLS] = figure(group->probed.cr_calls, SOURCE_COUNTED);
 		figures[FIGURE_HANDLER_NS] = figure(group->probed.cr_ns, SOURCE_COUNTED);
 	}
-	if (facts->probes & PROBE_WALKS)
+	if (working_probes(snapshot) & PROBE_WALKS)
 		figures[FIGURE_WALKS] = figure(group->probed.walks, SOURCE_COUNTED);
 	return row;
 }

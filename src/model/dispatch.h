@@ -38,6 +38,9 @@ struct dispatch_row {
 /* For a group of one reason. */
 struct dispatch_row dispatch_of(const struct snapshot *snapshot, const struct group *group);
 
+/* None if they have missed exits, as they do once the vendor module has been reloaded. */
+unsigned working_probes(const struct snapshot *snapshot);
+
 /* As decoded, or else as the kernel's line on Spectre v2 suggests. */
 enum branch_kind branch_of(const struct dispatch_facts *facts);
 enum answer thunks_are_active(const struct dispatch_facts *facts);

@@ -80,6 +80,18 @@ bool reason_has_causes(enum isa isa, uint64_t key)
 	       (isa == ISA_VMX ? vmx_cause_kind(key) : svm_cause_kind(key)) != CAUSE_NONE;
 }
 
+bool reason_has_fast_path(enum isa isa, uint64_t key)
+{
+	uint32_t code = key;
+
+	if (key & KEY_OTHER)
+		return true;
+	if (isa == ISA_SVM)
+		return code == SVM_MSR || code == SVM_HLT || code == SVM_INVD;
+	return code == VMX_MSR_WRITE || code == VMX_MSR_WRITE_IMM || code == VMX_PREEMPTION_TIMER ||
+	       code == VMX_HLT || code == VMX_INVD;
+}
+
 static bool is_name(enum isa isa, const char *wanted)
 {
 	for (const struct reason_entry *entry = reasons_of(isa); entry->name; entry++)

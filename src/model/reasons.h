@@ -55,6 +55,8 @@ const struct reason_entry *reasons_of(enum isa isa);
 struct reason reason_of(enum isa isa, uint64_t key);
 
 bool reason_has_causes(enum isa isa, uint64_t key);
+/* In any kernel. */
+bool reason_has_fast_path(enum isa isa, uint64_t key);
 
 /* By name, else by class, else by code; in any letter case. */
 bool reason_matches(enum isa isa, uint64_t key, const char *wanted);

@@ -5,7 +5,7 @@
 /* So that a rare exit that stalls for long counts too. */
 #define NS_PER_WEIGHT 10000
 /* A single access that fails can be what killed a guest. */
-#define RARE_SITES_KEPT 32
+#define RARE_SITES_KEPT 16
 
 struct site other_site(uint64_t key)
 {
@@ -24,17 +24,17 @@ static int compare_weights(const void *a, const void *b)
 
 static uint64_t median_weight(const struct sites *sites)
 {
-	uint64_t weights[MAX_SITES];
+	uint64_t weights[MAX_SITES] = { 0 };
+	size_t count = MIN(sites->rows.count, MAX_SITES);
 
-	for (size_t i = 0; i < MAX_SITES; i++)
+	for (size_t i = 0; i < count; i++)
 		weights[i] = weight_of(&sites->rows.items[i]);
-	qsort(weights, MAX_SITES, sizeof(*weights), compare_weights);
-	return weights[MAX_SITES / 2 - 1];
+	qsort(weights, count, sizeof(*weights), compare_weights);
+	return weights[count / 2];
 }
 
 struct folding {
 	uint64_t limit;
-	unsigned rare;
 	struct sites others;
 };
 
@@ -43,8 +43,7 @@ static bool stays(const struct site_tally *row, struct folding *folding)
 	struct site other = other_site(row->site.key);
 
 	if (kind_of_traits(row->site.key) != CAUSE_OTHER &&
-	    (weight_of(row) > folding->limit ||
-	     (row->site.key & (CAUSE_FAILED | CAUSE_IGNORED) && folding->rare++ < RARE_SITES_KEPT)))
+	    (row->is_kept || weight_of(row) > folding->limit))
 		return true;
 	tally_add(&vec_get_wide(folding->others.rows, other)->tally, &row->tally);
 	return false;
@@ -61,7 +60,7 @@ static void fold(struct sites *sites)
 	sites->folded_weight = MAX(sites->folded_weight, folding.limit);
 }
 
-void sites_add(struct sites *sites, struct site site, const struct tally *more)
+void sites_add(struct sites *sites, struct site site, const struct tally *more, size_t vcpus)
 {
 	size_t before = sites->rows.count;
 	struct site_tally *row = vec_get_wide(sites->rows, site);
@@ -70,6 +69,8 @@ void sites_add(struct sites *sites, struct site site, const struct tally *more)
 	if (sites->rows.count == before || kind_of_traits(site.key) == CAUSE_OTHER)
 		return;
 	row->head_start = sites->folded_weight;
-	if (sites->rows.count >= MAX_SITES)
+	row->is_kept = site.key & (CAUSE_FAILED | CAUSE_IGNORED) && sites->kept < RARE_SITES_KEPT;
+	sites->kept += row->is_kept;
+	if (sites->rows.count >= MAX(MIN(SITES_PER_VM / vcpus, MAX_SITES), SITE_ROWS))
 		fold(sites);
 }

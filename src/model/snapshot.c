@@ -23,7 +23,7 @@ void probe_counts_add(struct probe_counts *sum, const struct probe_counts *more)
 	sum->walks += more->walks;
 }
 
-static void add_vcpu(struct vcpu *sum, const struct vcpu *next, bool with_sites)
+static void add_vcpu(struct vcpu *sum, const struct vcpu *next, bool with_sites, size_t vcpus)
 {
 	sum->guest_ns += next->guest_ns;
 	sum->cpu_ns = add_known(sum->cpu_ns, next->cpu_ns);
@@ -37,7 +37,7 @@ static void add_vcpu(struct vcpu *sum, const struct vcpu *next, bool with_sites)
 	}
 	if (with_sites)
 		vec_each(row, next->sites.rows)
-			sites_add(&sum->sites, row->site, &row->tally);
+			sites_add(&sum->sites, row->site, &row->tally, vcpus);
 }
 
 static void add_vm(struct vm *sum, const struct vm *next, unsigned extras)
@@ -47,7 +47,8 @@ static void add_vm(struct vm *sum, const struct vm *next, unsigned extras)
 	sum->traits = next->traits;
 	sum->other_cpu_ns = add_known(sum->other_cpu_ns, next->other_cpu_ns);
 	vec_each(vcpu, next->vcpus)
-		add_vcpu(vec_get(sum->vcpus, vcpu->id), vcpu, extras & WITH_CAUSES);
+		add_vcpu(vec_get(sum->vcpus, vcpu->id), vcpu, extras & WITH_CAUSES,
+			 next->vcpus.count);
 }
 
 void snapshot_add(struct snapshot *sum, const struct snapshot *next)
@@ -60,6 +61,7 @@ void snapshot_add(struct snapshot *sum, const struct snapshot *next)
 	sum->timed = next->timed;
 	sum->duration_ns += next->duration_ns;
 	sum->unknown_waits += next->unknown_waits;
+	sum->probe_misses += next->probe_misses;
 	sum->hook_ns += next->hook_ns;
 	sum->hook_samples += next->hook_samples;
 	for (int why = 0; why < LOSSES; why++)

@@ -94,6 +94,7 @@ void json_print_dispatch(FILE *out, const struct page *page)
 						      facts->routes.branch_offset));
 	json_put(object, "ladder", ladder_array(snapshot->host.isa, &facts->routes));
 	json_put(object, "undecoded", json_of_text(facts->routes.problem));
+	json_put(object, "probe_misses", json_of_number(snapshot->probe_misses));
 	json_put(object, "walker_fenced", json_of_answer(facts->routes.walker_is_fenced));
 	json_put(object, "vms", vms);
 	json_put(object, "rows", rows);

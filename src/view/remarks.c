@@ -5,9 +5,9 @@
 
 #define MAX_UNFINISHED_LINES 10
 
-const char remark_unplaced_rips[] = "Some symbols are unknown: they are not those of the VM's "
-				    "kernel, or where that lies is not "
-				    "known. See --vm and --guest-offset.";
+const char remark_unplaced_rips[] = "Some symbols are unknown. Say with --vm whose they are; if "
+				    "that is done, they are of another "
+				    "kernel, or it takes --guest-offset to place them.";
 
 char *remark_unfinished(const struct report *report, const struct stuck_vcpu *stuck)
 {
@@ -45,6 +45,11 @@ void remarks_print(FILE *out, const char *prefix, const struct report *report)
 	if (count > MAX_UNFINISHED_LINES)
 		fprintf(out, "%s%zu more exits are unfinished; --format json lists them all.\n",
 			prefix, count - MAX_UNFINISHED_LINES);
+	if (report->snapshot->probe_misses)
+		fprintf(out,
+			"%sThe probes missed %s exits, as after a reload of the module, so their "
+			"counts are not used.\n",
+			prefix, say_count(report->snapshot->probe_misses).text);
 	if (report->has_unplaced_rips)
 		fprintf(out, "%s%s\n", prefix, remark_unplaced_rips);
 	if (report->snapshot->unknown_waits)

@@ -115,7 +115,8 @@ void table_print_dispatch(FILE *out, const struct page *page)
 		fprintf(out, "%s\n", remark_empty(page->rows));
 	} else {
 		table_print_groups(out, page, page->rows, row_columns);
-		fprintf(out, "%s%s\n", SOURCE_LEGEND, facts->probes ? "" : " ? needs a probe.");
+		fprintf(out, "%s%s\n", SOURCE_LEGEND,
+			working_probes(snapshot) ? "" : " ? needs a probe.");
 		print_own_times(out, page);
 	}
 	table_print_groups(out, page, page->vms, vm_columns);

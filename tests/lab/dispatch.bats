@@ -93,6 +93,13 @@ has_toggles() {
 }
 
 # bats test_tags=once
+@test "probes that a reload of the module has killed do not make every exit look fast" {
+	observe "kvmlens dispatch --format json -- sh -c '. \"\$LAB_JOBS\"; reload_module $LAB_MODULE; $GUEST -q'"
+	expect 'report.probe_misses >= 1000'
+	expect 'rows("cpuid") | [.exits, .fast_path, .thunk_hits, .source.thunk_hits] == [1000, 0, 1000, "decoded"]'
+}
+
+# bats test_tags=once
 @test "without kernel addresses the routes are unknown, and the rest is counted" {
 	observe "trap 'echo 0 >/proc/sys/kernel/kptr_restrict' EXIT
 		echo 2 >/proc/sys/kernel/kptr_restrict; $DISPATCH"

@@ -31,7 +31,7 @@ struct vm *add_site(struct snapshot *snapshot, uint64_t serial, uint64_t vcpu, s
 	more.buckets[bucket_of(more.max_ns)] = count;
 	tally_add(&vec_get(owner->rows, reason_key(site))->tally, &more);
 	if (snapshot->extras & WITH_CAUSES)
-		sites_add(&owner->sites, site, &more);
+		sites_add(&owner->sites, site, &more, vm->vcpus.count);
 	return vm;
 }
 

@@ -22,7 +22,9 @@ static struct dispatch_row row_of(const struct dispatch_facts *facts, uint64_t k
 				  struct probe_counts probed)
 {
 	struct snapshot snapshot = { .host.isa = ISA_SVM, .dispatch = facts };
-	struct group group = { .reason = reason_of(ISA_SVM, key), .probed = probed };
+	struct group group = { .place.key = key,
+			       .reason = reason_of(ISA_SVM, key),
+			       .probed = probed };
 
 	for (int way = 0; way < WAYS; way++)
 		group.tally.exits += probed.exits[way];

@@ -55,10 +55,13 @@ TEST(any_grouping_by_site_sums_to_the_reasons_though_tables_overflow)
 TEST(a_spray_leaves_the_table_bounded_and_room_for_what_matters)
 {
 	struct snapshot snapshot = { .extras = WITH_CAUSES };
-	struct site failed = { SVM_MSR | traits_of_kind(CAUSE_MSR) | CAUSE_FAILED, 0x1c9, NO_RIP };
+	struct site failed = { SVM_MSR | traits_of_kind(CAUSE_MSR) | CAUSE_FAILED, 0xc0011029,
+			       NO_RIP };
 	struct report report;
 
 	add_site(&snapshot, 1, 0, failed, 1, PART_KERNEL, 100);
+	for (failed.operand = 0x100000; failed.operand < 0x100000 + 600; failed.operand++)
+		add_site(&snapshot, 1, 0, failed, 1, PART_KERNEL, 100);
 	add_site(&snapshot, 1, 0, port_site(0x71, CAUSE_READ), 1, PART_VMM, 20000000000);
 	for (uint64_t port = 0x1000; port < 0x1000 + 20000; port++) {
 		add_site(&snapshot, 1, 0, port_site(port, CAUSE_WRITE), 1, PART_KERNEL, 100);
@@ -71,9 +74,9 @@ TEST(a_spray_leaves_the_table_bounded_and_room_for_what_matters)
 	report_build(&report, &snapshot, &everything, WHOLE_HOST, BY_CAUSE);
 	assert_int_equal(find_cause(&report, "0x70")->tally.exits, 100);
 	assert_int_equal(find_cause(&report, "0x71")->tally.exits, 1);
-	assert_string_equal(find_cause(&report, "0x1c9")->cause.detail, "failed");
+	assert_string_equal(find_cause(&report, "0xc0011029")->cause.detail, "failed");
 	assert_true(find_cause(&report, "other")->tally.exits >= 20000 - MAX_SITES);
-	assert_int_equal(report.total.tally.exits, 20102);
+	assert_int_equal(report.total.tally.exits, 20702);
 	report_free(&report);
 	snapshot_clear(&snapshot);
 }
@@ -139,6 +142,9 @@ TEST(each_vm_gets_its_own_slide_and_another_kernel_no_names)
 			base + slides[i] + 0x100;
 	}
 	report_build(&report, &snapshot, &everything, WHOLE_HOST, BY_VM | BY_RIP);
+	name_guest_code(&report, &code);
+	assert_string_equal(report.groups.items[0].symbol, ""); /* it might be another build */
+	code.vms_are_chosen = true;
 	name_guest_code(&report, &code);
 	assert_string_equal(report.groups.items[0].symbol, "serial_out+0x11");
 	assert_string_equal(report.groups.items[1].symbol, "serial_out+0x11");

@@ -31,7 +31,9 @@ static void draw_nothing(struct pen *pen, struct top *top)
 
 	next_line(pen);
 	if (top->shows_dispatch && !top->possible_extras)
-		pen_paragraph(pen, LOOK_PLAIN, "Dispatch is not watched with --counts-only.");
+		pen_paragraph(
+			pen, LOOK_PLAIN,
+			"This is not watched with --counts-only, or where the kernel refuses it.");
 	else if (!report->snapshot->duration_ns)
 		pen_paragraph(pen, LOOK_PLAIN, top->paused ? "Paused." : "Measuring...");
 	else if (top_level(top)->place.serial != ANY)
