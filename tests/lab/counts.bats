@@ -98,7 +98,7 @@ counts_and_times() {
 	expect 'report | .unfinished == null and .vms[0].guest_ns == null and .vms[0].vcpu_cpu_ns > 0'
 }
 
-# bats test_tags=on:amd
+# bats test_tags=once
 @test "intervals add up to the whole" {
 	observe 'report -i 0.1 -- exitgen cpuid,io -n 5000'
 	expect '(reports | length) > 5'
@@ -133,7 +133,7 @@ counts_and_times() {
 	expect 'report.lost.vm_limit | between(500; 700)'
 }
 
-# bats test_tags=on:amd
+# bats test_tags=once
 @test "quiet vCPUs past the limit do not go unmentioned" {
 	observe 'vm io --hang --forever --vcpus 3; report --max-vcpus 1 -d 0.1'
 	expect 'report | .vms[0].vcpus == 1 and .lost.vcpu_limit == 2'

@@ -51,6 +51,15 @@ vm() {
 	sleep 0.5
 }
 
+# Runs a command while the Intel lab's relay, which wakes every 20 ms, is held.
+undisturbed() (
+	if relay=$(busybox pidof lab-relay); then
+		trap 'kill -CONT $relay' EXIT
+		kill -STOP "$relay"
+	fi
+	"$@"
+)
+
 unload_module() {
 	[ ! -e "/sys/module/kvm_$LAB_VENDOR" ] || eventually busybox rmmod "kvm_$LAB_VENDOR"
 }

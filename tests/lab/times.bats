@@ -21,7 +21,7 @@ STAGED="report_on $(quote '
 	poll 0
 	exitgen hlt --halt 50ms -n 40 --name halted
 	poll 200000000
-	exitgen hlt --halt 50ms -n 40 --name polled
+	undisturbed exitgen hlt --halt 50ms -n 40 --name polled # any other task ends a poll
 	poll 200000 10000
 	exitgen fault --fault-delay 20ms -n 100 --name slow-page
 	exitgen spin -d 3 --pause 2 --name paused
@@ -151,7 +151,7 @@ STAGED="report_on $(quote '
 	expect 'report.vms[0] | (.other_cpu_ns | between(1000 | ms; 1800 | ms)) and .vcpu_cpu_ns < (300 | ms)'
 }
 
-# bats test_tags=on:amd
+# bats test_tags=once
 @test "so is that of a VM that ran before we started" {
 	observe 'vm hlt-vmm --halt 100ms --forever --burn 100; report -d 1'
 	expect 'report | .duration_ns as $span | .vms[0].other_cpu_ns / $span | between(0.6; 1.05)'
@@ -165,7 +165,7 @@ STAGED="report_on $(quote '
 	parts_add_up
 }
 
-# bats test_tags=on:amd
+# bats test_tags=once
 @test "a guest that QEMU holds after a crash is stopped" {
 	needs_qemu
 	# At the reset vector: load an empty interrupt table, enter protected mode, and trap.

@@ -22,6 +22,8 @@ with_lab --cpus 2
 		| near(sum($seen | truths[] | select(.pid == $vm.pid).wall_ns); 0.1)'
 }
 
+# Only the scheduler of 6.12 and later leaves a sleeping thread on its queue.
+# bats test_tags=once
 @test "a halt is not a wait for a CPU, though the thread is moved as it falls asleep" {
 	observe 'background sh -c "while :; do :; done"; background sh -c "while :; do :; done"
 		report --by vcpu,reason --reason halt -- exitgen hlt --halt 2 --vcpus 24 --hop -d 12'

@@ -16,10 +16,8 @@ KERNEL_OPTIONS=(
 	panic=-1 reboot=t # a triple fault, at which Bochs stops
 	tsc=reliable "tsc_early_khz=$((IPS / 1000))" # CPUID claims 3.5 GHz
 	'clearcpuid=xsaves,xsavec' # Bochs gets their size wrong, and the kernel would drop XSAVE
-	# The rest only saves time. The first two each skip a search for writable code.
-	rodata=off pti=off cryptomgr.notests
-	"initcall_blacklist=$(printf %s, jent_mod_init trace_eval_init init_blk_tracer \
-		ftrace_check_for_weak_functions load_system_certificate_list)bpf_tcp_ca_kfunc_init"
+	pti=off # saves time, as it skips a search for writable code
+	"${QUICK_BOOT[@]}"
 )
 
 check_options() {

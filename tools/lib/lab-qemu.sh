@@ -41,14 +41,17 @@ connect_pipes() {
 }
 
 start_emulator() {
-	local index
+	local index cpu=max,la57=off quick=''
+	# QEMU copies strings a byte at a time, and translates a program again at each new address.
+	# Where instructions are counted, the kernel is left as it is.
+	[[ $icount ]] || cpu+=,erms=off,fsrm=off quick=" norandmaps ${QUICK_BOOT[*]}"
 	# With a thread per CPU, QEMU can run stale code while the kernel patches its own text, as
 	# it does for every hook, and the kernel dies on a leftover int3.
-	qemu=(qemu-system-x86_64 -accel 'tcg,thread=single' -cpu 'max,la57=off' -m "$memory"
+	qemu=(qemu-system-x86_64 -accel 'tcg,thread=single' -cpu "$cpu" -m "$memory"
 		-nodefaults -nic none -display none -no-reboot
 		-kernel "$KERNEL_IMAGE" -initrd "$work/initrd"
 		-serial "file:$console" -device virtio-serial
-		-append "console=ttyS0 quiet panic=-1 tsc=reliable$append")
+		-append "console=ttyS0 quiet panic=-1 tsc=reliable$quick$append")
 	if [[ $icount ]]; then
 		qemu+=(-smp 1 -icount 'shift=0,sleep=off')
 	else
