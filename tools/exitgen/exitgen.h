@@ -26,7 +26,8 @@ enum need {
 	NEEDS_IRQCHIP = 1,
 	NEEDS_TIMER = 2,
 	NEEDS_IOEVENTFD = 4,
-	HALTS_IN_VMM = 8,
+	NEEDS_NESTING = 8,
+	HALTS_IN_VMM = 16,
 };
 
 struct plan {
@@ -40,7 +41,7 @@ struct plan {
 };
 
 struct controls {
-	uint64_t tsc_gap, next_fresh, port, msr;
+	uint64_t tsc_gap, next_fresh, port, msr, vmcs, vmxon;
 	struct phase phases[PHASES + 1];
 };
 
@@ -74,6 +75,9 @@ void plan_parse(struct plan *plan, int argc, char **argv);
 
 void vm_create(struct vm *vm, const struct plan *plan, uint64_t index);
 void vm_destroy(struct vm *vm);
+
+/* Lets the vCPU run an L2 guest, for which it adds to the registers that it will start with. */
+void prepare_nesting(struct vcpu *vcpu, struct kvm_sregs *sregs);
 
 /* Runs the VMs until their guests are done. */
 void run_vms(struct vm *vms, uint64_t count);

@@ -32,7 +32,6 @@ guest_code:
  * the spray has come.
  */
 routine start
-	mov r13d, GUEST_CR4
 	xor r12d, r12d
 	xor r11d, r11d
 	lea rbp, [r15 + CONTROL_PHASES]
@@ -64,6 +63,7 @@ routine start
 	add rbp, PHASE_SIZE
 	cmp qword ptr [rbp + PHASE_ROUTINES], 0
 	jne .Lround
+.Lquit:
 	/* A triple fault: the one way out that no kind of exit shares. */
 	push 0
 	push 0
@@ -205,6 +205,47 @@ kind hlt
 
 kind hlt_vmm
 9:	hlt
+	ret
+
+/*
+ * L2 is the CPUID alone. L1 never moves it on, so each entry runs that again. On Intel its exit
+ * resets L1's CR0 and CR4, so toggles of those in the same round do not all exit.
+ */
+kind nested_cpuid
+	cmp qword ptr [r15 + CONTROL_VMCS], 0
+	jne .Lvmx
+	lea rax, [r15 + NESTED_CONTROL_BLOCK]
+	vmrun
+	stgi
+	cmp dword ptr [rax + 0x70], 0x72 /* the exit code is CPUID's */
+	jne .Lquit
+	ret
+.Lvmx:
+	pushfq /* an exit clears the flags, and loads a stack pointer of 0 */
+	mov r10, rsp
+	cmp qword ptr [r15 + CONTROL_VMXON], 0
+	jne .Llaunch
+	vmresume
+	jmp .Lquit
+.Llaunch:
+	vmxon [r15 + CONTROL_VMXON]
+	mov qword ptr [r15 + CONTROL_VMXON], 0
+	vmclear [r15 + CONTROL_VMCS]
+	vmptrld [r15 + CONTROL_VMCS]
+	lea rsi, [r15 + CONTROL_VMCS_FIELDS]
+.Lfield:
+	mov rax, [rsi]
+	vmwrite rax, [rsi + 8]
+	add rsi, 16
+	cmp qword ptr [rsi], 0
+	jne .Lfield
+	vmlaunch
+	jmp .Lquit
+9:	cpuid
+
+routine on_l2_exit
+	mov rsp, r10
+	popfq
 	ret
 
 routine spin

@@ -6,7 +6,10 @@
 #define GUEST_IDT 0x9000
 #define GUEST_CODE 0x10000
 #define GUEST_CONTROLS 0x100000 /* a page per vCPU: its controls, and its stack at the end */
-#define GUEST_FRESH 0x40000000  /* RAM that nothing has touched */
+#define GUEST_BANK 0x800000     /* the size of all those pages; two more such banks follow */
+#define NESTED_CONTROL_BLOCK GUEST_BANK /* from a vCPU's controls to its VMCB or VMCS */
+#define NESTED_HOST_AREA 0x1000000      /* and to its host save area or VMXON region */
+#define GUEST_FRESH 0x40000000          /* RAM that nothing has touched */
 #define GUEST_FRESH_SIZE 0x40000000
 #define GUEST_MMIO 0xd0000000
 #define GUEST_FAST_MMIO 0xd0001000
@@ -16,7 +19,10 @@
 #define CONTROL_NEXT_FRESH 8
 #define CONTROL_PORT 16
 #define CONTROL_MSR 24
-#define CONTROL_PHASES 32
+#define CONTROL_VMCS 32
+#define CONTROL_VMXON 40
+#define CONTROL_PHASES 48
+#define CONTROL_VMCS_FIELDS 0x800 /* pairs of field and value, up to a field of 0 */
 
 #define MAX_KINDS 32
 #define PHASE_ROUNDS_WANTED 0
@@ -26,7 +32,8 @@
 
 #define SYMBOL_SIZE 32
 
-#define GUEST_CR4 0x20 /* PAE */
+#define GUEST_CODE_SELECTOR 8
+#define GUEST_DATA_SELECTOR 16
 #define VMM_PORT 0x10
 #define KERNEL_PORT 0x21 /* the interrupt controller's mask */
 #define SPRAY_FIRST_PORT 0x1000

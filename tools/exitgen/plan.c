@@ -39,6 +39,7 @@ static const struct kind {
 	{ "fault", "touch a new page of RAM, up to 1 GiB", 0 },
 	{ "hlt", "halt until a timer tick (adds an MSR write)", NEEDS_IRQCHIP | NEEDS_TIMER },
 	{ "hlt-vmm", "halt in the VMM, without an in-kernel APIC", HALTS_IN_VMM },
+	{ "nested-cpuid", "CPUID in an L2 guest (adds a VMRUN or VMRESUME)", NEEDS_NESTING },
 	{ "spin", "no exit", 0 },
 	{ 0 },
 };

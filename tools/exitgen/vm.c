@@ -12,7 +12,7 @@
 #include "exitgen.h"
 #include "layout.h"
 
-#define RAM_SIZE (GUEST_CONTROLS + 2048 * PAGE)
+#define RAM_SIZE (GUEST_CONTROLS + 3L * GUEST_BANK)
 #define MAX_CPUID_ENTRIES 256
 #define must_ioctl(fd, request, argument) checked(ioctl(fd, request, argument), #request)
 
@@ -91,9 +91,12 @@ static void load_guest(char *ram)
 
 static void enter_long_mode(struct vcpu *vcpu, uint64_t controls)
 {
-	struct kvm_segment data = {
-		.limit = ~0U, .selector = 16, .type = 3, .present = 1, .s = 1, .g = 1
-	};
+	struct kvm_segment data = { .limit = ~0U,
+				    .selector = GUEST_DATA_SELECTOR,
+				    .type = 3,
+				    .present = 1,
+				    .s = 1,
+				    .g = 1 };
 	struct kvm_regs regs = {
 		.rip = GUEST_CODE, .rflags = 2, .r15 = controls, .rsp = controls + PAGE
 	};
@@ -101,14 +104,14 @@ static void enter_long_mode(struct vcpu *vcpu, uint64_t controls)
 
 	must_ioctl(vcpu->fd, KVM_GET_SREGS, &sregs);
 	sregs.cs = sregs.ds = sregs.es = sregs.fs = sregs.gs = sregs.ss = data;
-	sregs.cs.selector = 8;
+	sregs.cs.selector = GUEST_CODE_SELECTOR;
 	sregs.cs.type = 11;
 	sregs.cs.l = 1;
 	sregs.gdt = (struct kvm_dtable){ .base = GUEST_GDT, .limit = 23 };
 	sregs.idt = (struct kvm_dtable){ .base = GUEST_IDT, .limit = PAGE - 1 };
 	sregs.cr0 = 0x80000033; /* paging, protection and the usual FPU bits */
 	sregs.cr3 = GUEST_PAGE_TABLES;
-	sregs.cr4 = GUEST_CR4;
+	sregs.cr4 = 0x20;   /* PAE */
 	sregs.efer = 0x500; /* long mode, enabled and active */
 	if (!(vcpu->vm->plan->needs & HALTS_IN_VMM))
 		sregs.apic_base |= 0xc00; /* x2APIC */
@@ -118,6 +121,9 @@ static void enter_long_mode(struct vcpu *vcpu, uint64_t controls)
 	 */
 	if (!(vcpu->vm->plan->needs & NEEDS_TIMER))
 		regs.rflags |= 0x200;
+	if (vcpu->vm->plan->needs & NEEDS_NESTING)
+		prepare_nesting(vcpu, &sregs);
+	regs.r13 = sregs.cr4;
 	must_ioctl(vcpu->fd, KVM_SET_SREGS, &sregs);
 	must_ioctl(vcpu->fd, KVM_SET_REGS, &regs);
 }
