@@ -19,6 +19,10 @@ with_module() { LAB_MODULE+=" $*"; }
 on_intel() { [[ $LAB_VENDOR == intel ]]; }
 shadow_paging() { [[ $LAB_MODULE =~ (ept|npt)=0 ]]; }
 
+# The vendor's names for two reasons.
+# shellcheck disable=SC2034 # for the tests
+if on_intel; then IO=IO_INSTRUCTION CPUID=CPUID; else IO=io CPUID=cpuid; fi
+
 # The class of an exit on memory that is not mapped, or not yet.
 fault_class() {
 	if shadow_paging; then echo exception; else echo memory; fi

@@ -47,8 +47,8 @@ HOSTILE='name=$(printf "=cmd()\033[2J\"q\",\nx")'
 	expect '[rows("halt") | [.vm, .exits]] | sort == [["twin", 3], ["twin", 4]]'
 	expect 'report.vms | map(.vm_id) | unique | length == 2'
 	run lab 'kvmlens stat -- sh -c "exitgen -q cpuid -n 1 --name twin; exitgen -q cpuid -n 2 --name twin"'
-	has_line "$output" '^twin\[[0-9]+\] +cpuid +1 '
-	has_line "$output" '^twin\[[0-9]+\] +cpuid +2 '
+	has_line "$output" '^twin\[[0-9]+\] +'"$CPUID"' +1 '
+	has_line "$output" '^twin\[[0-9]+\] +'"$CPUID"' +2 '
 }
 
 # bats test_tags=once

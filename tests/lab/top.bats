@@ -61,14 +61,14 @@ two_vms() {
 	sees '^kvmlens lab +kvm_\w+ +1 CPU .* last \d'
 	sees '^Exits [\d.]+k?/s +Stall [\d.]+% of vCPU time +Lost 0 +Own CPU [<\d.]+%'
 	sees '^VM +CPU% +STALL% +EXITS/S +P50 +P99 +MOSTLY +TIME SPLIT +TREND *\nslow-disk .* vmm +■+ +[▁-▇]+ *\ndozing '
-	sees '^REASON .*\nio .* [12]\d\.\dms +[\d.]+ms vmm'
+	sees '^REASON .*\n'"$IO"' .* [12]\d\.\dms +[\d.]+ms vmm'
 	sees '^\? Help q Quit Enter Open'
 	press Enter
 	sees '^host > slow-disk *\npid \d+ +CPU: vCPUs .*\nVCPU .*\n[01] .*\n[01] '
 	press Enter
 	sees '^host > slow-disk > vCPU [01] *\nREASON'
 	press Enter
-	sees '^host > slow-disk > vCPU [01] > io *\nThe guest used an I/O port'
+	sees '^host > slow-disk > vCPU [01] > '"$IO"' *\nThe guest used an I/O port'
 	sees 'STALL PER EXIT *\n.*ms - .*ms +\d+ ■'
 	press Escape
 	sees '^host > slow-disk > vCPU [01] *$'

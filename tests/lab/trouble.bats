@@ -28,7 +28,7 @@ load lab
 		kvmlens stat -- exitgen -q cpuid -n 77'
 	has_line "$output" 'warning: .*times are unknown'
 	has_line "$output" 'kernel.ftrace_enabled'
-	has_line "$output" '^exitgen +cpuid +77 '
+	has_line "$output" "^exitgen +$CPUID +77 "
 }
 
 # bats test_tags=on:amd
