@@ -12,6 +12,7 @@ MIXED+=',mmio-fast,ud,fault,cr0-wp,port-read,cpuid,hypercall,any-msr-read,msr,mm
 CAUSES="report_on 'for kind in $KINDS; do exitgen \$kind -n $N --name \$kind; done
 	exitgen $MIXED --port 0x71 -n 300 --vcpus 2 --name mixed
 	exitgen port,io-kernel --port 0x3f8 --vmm-delay 20ms -n 50 --name slow
+	exitgen nested-cpuid,cpuid -n 100 --name nested
 	exitgen fault --fault-delay 20ms -n 50 --name paged
 	echo Y >/sys/module/kvm/parameters/ignore_msrs
 	echo N >/sys/module/kvm/parameters/report_ignored_msrs
@@ -80,6 +81,11 @@ has_the_mix() {
 	expect 'report.vms[0].apicv_inhibits == ["disabled"]'
 }
 
+@test "a nested guest's exits are apart from its hypervisor's" {
+	observe_shared CAUSES nested
+	expect '[rows("cpuid") | [.nested, .cause_kind, .exits]] | sort == [[false, "cpuid", 100], [true, "cpuid", 100]]'
+}
+
 @test "an MSR that ignore_msrs swallows is not taken for one that works" {
 	observe_shared CAUSES ignored
 	has_cause '"msr", "0x1234abcd", "read", "ignored"' 300
@@ -96,6 +102,7 @@ has_the_mix() {
 	expect 'sum(rows | select(.cause == "ram" or .cause == "0xe").blocked_ns) | between(900 | ms; 2500 | ms)'
 }
 
+# bats test_tags=newest
 @test "the same without EPT or NPT" {
 	if on_intel; then with_module ept=0; else with_module npt=0; fi
 	observe "report --by cause -- exitgen $MIXED --port 0x71 -n 1000"
@@ -114,6 +121,7 @@ has_the_mix() {
 	expect 'sum(rows | select(.rip == null or .rip == "other").exits) <= 1'
 }
 
+# bats test_tags=once
 @test "a guest that sprays 60,000 ports changes no total, hides nothing and costs no memory" {
 	observe "report_on 'size() { awk \"/VmRSS/ { print \\\$2 }\" /proc/\$PPID/status; }
 		exitgen spray -n 2000 -q --name warm-up

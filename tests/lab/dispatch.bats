@@ -50,7 +50,7 @@ has_toggles() {
 		(.candidates[] | select(.reason | test("cpuid"; "i")) | .branches_saved == 1000 and .compares_added == $table - 1000)'
 }
 
-# bats test_tags=on:intel
+# bats test_tags=on:intel,newest
 @test "without EPT the toggles exit, and ftrace's kprobes count as many calls" {
 	on_intel || skip "EPT is Intel's"
 	with_module ept=0
@@ -66,7 +66,7 @@ has_toggles() {
 		all(.function as $name | .calls == sum($seen | rows | select(.handler == $name).handler_calls))'
 }
 
-# bats test_tags=on:amd
+# bats test_tags=once
 @test "bpftrace on the handlers counts as many calls" {
 	! on_intel || skip "Bochs is too slow to run bpftrace"
 	observe "echo '$DISPATCH' >/run/job
@@ -74,6 +74,12 @@ has_toggles() {
 	has_toggles 1000 1000
 	expect '. as $seen | map(select(.type == "map"))[0].data["@"] | to_entries | length == 2 and
 		all(.key as $probe | .value == sum($seen | rows | select("kprobe:\(.handler)" == $probe).handler_calls))'
+}
+
+# bats test_tags=once
+@test "an exit that is passed to a nested hypervisor reaches no handler" {
+	observe 'kvmlens dispatch --format json -- exitgen -q nested-cpuid,cpuid -n 200'
+	expect '[rows("cpuid") | [.nested, .table, .other, .thunk_hits]] | sort == [[false, 200, 0, 200], [true, 0, 200, 0]]'
 }
 
 # bats test_tags=once

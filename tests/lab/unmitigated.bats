@@ -3,6 +3,7 @@
 
 load lab
 
+# bats test_tags=once
 @test "with spectre_v2=off the table remains, and nothing goes through a thunk" {
 	with_lab --append spectre_v2=off
 	observe 'kvmlens dispatch --format json -- exitgen -q cr4,msr,cpuid -n 1000'
