@@ -83,7 +83,8 @@ has_the_mix() {
 
 @test "a nested guest's exits are apart from its hypervisor's" {
 	observe_shared CAUSES nested
-	expect '[rows("cpuid") | [.nested, .cause_kind, .exits]] | sort == [[false, "cpuid", 100], [true, "cpuid", 100]]'
+	expect '[rows("cpuid") | select(.nested | not) | [.cause, .exits]] == [["0x0", 100]]'
+	expect 'sum(rows("cpuid") | select(.nested).exits) == 100 and any(rows; .nested and .cause_kind == "cpuid")'
 }
 
 @test "an MSR that ignore_msrs swallows is not taken for one that works" {
