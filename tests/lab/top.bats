@@ -64,7 +64,7 @@ two_vms() {
 	sees '^REASON .*\n'"$IO"' .* [12]\d\.\dms +[\d.]+ms vmm'
 	sees '^\? Help q Quit Enter Open'
 	press Enter
-	sees '^host > slow-disk *\npid \d+ +CPU: vCPUs .*\nVCPU .*\n[01] .*\n[01] '
+	sees '^host > slow-disk *\npid \d+ +CPU: vCPUs .*\n(AVIC|APICv) off: disabled *\nVCPU .*\n[01] .*\n[01] '
 	press Enter
 	sees '^host > slow-disk > vCPU [01] *\nREASON'
 	press Enter
