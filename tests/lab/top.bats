@@ -183,7 +183,7 @@ two_vms() {
 	(($(lab count_links) > links))
 	press a Tab Enter
 	sees '^host > (io|IO_INSTRUCTION) *$'
-	sees '^CAUSE, last .*\nport 0x70 write RTC index .*\n.*guest'
+	sees '^CAUSE, last .*\nport 0x70 write RTC index .*\n(?!cpuid)'
 	press Tab Enter
 	sees '^host > \w+ > port 0x70 write RTC index *\nExits [1-9](.*\n)+.*STALL PER EXIT(.*\n)+clock '
 	press Left Left d

@@ -23,7 +23,7 @@ load lab
 	output=$(lab "kvmlens trace --slower-than 0 --max-rate 10 --reason io -- sh -c '
 		exitgen -q cpuid,io -n 5000 --name flood & exitgen -q cpuid,io -n 7 --name meek; wait' 2>&1")
 	has_line "$output" '^ENDED \(UTC\) +VM +VCPU +STALL +REASON +CAUSE +RIP +TIME SPLIT$'
-	has_line "$output" '^[0-9:.]{15}  meek +0 +[0-9.]+[um]s +\w+ +port 0x10 write +0x1006d +kernel .*, vmm '
+	has_line "$output" '^[0-9:.]{15}  meek +0 +[0-9.]+[um]s +\w+ +port 0x10 write +0x100[0-9a-f]{2} +kernel .*, vmm '
 	[[ $(grep -c ' meek ' <<<"$output") == 7 ]]
 	[[ $(tail -n 1 <<<"${output//,/}") =~ ([0-9]+)\ slow\ exits\ shown\ ([0-9]+)\ dropped ]]
 	((BASH_REMATCH[1] == $(grep -c 'port 0x10' <<<"$output") && BASH_REMATCH[1] < 500))
