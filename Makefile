@@ -14,6 +14,7 @@ BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -Wno-unused-parameter -D__TA
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 CORE := $(call objects,$(wildcard src/model/*.c src/host/*.[cS] src/view/*.c src/view/*/*.c))
+CORE += $(call objects,$(wildcard src/tune/*.c))
 LIVE := $(call objects,$(wildcard src/collect/*.c src/cli/*.c))
 EXITGEN := $(call objects,$(wildcard tools/exitgen/*.[cS]))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))

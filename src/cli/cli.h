@@ -16,6 +16,7 @@ int top_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
 int dispatch_main(int argc, char **argv);
 int trace_main(int argc, char **argv);
+int tune_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 int reasons_main(int argc, char **argv);
 

@@ -14,6 +14,7 @@ static const struct command {
 	{ "stat", "One report, or one per interval, as a table, JSON or CSV", stat_main },
 	{ "dispatch", "How exits reach their handlers, and which pay for a thunk", dispatch_main },
 	{ "trace", "Single slow exits, as they happen", trace_main },
+	{ "tune", "List, change, try out and restore KVM's parameters", tune_main },
 	{ "doctor", "What works on this host, what does not, and how to fix it", doctor_main },
 	{ "reasons", "Every exit reason, with its class and meaning", reasons_main },
 };

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "view/columns.h"
+#include "view/objects.h"
 #include "view/output.h"
 #include "view/text.h"
 #include "view/units.h"
@@ -35,6 +36,25 @@ static void print_cell(FILE *out, enum column_style style, struct cell cell)
 		fputs(say_instant(cell.number).text, out);
 	else if (cell.number != UNKNOWN)
 		fprintf(out, "%lu", cell.number);
+}
+
+static void print_value(FILE *out, const json_t *value)
+{
+	if (json_is_string(value))
+		print_text(out, json_string_value(value));
+	else if (!json_is_null(value))
+		json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
+}
+
+void csv_print_objects(FILE *out, const json_t *list, const char *const *fields)
+{
+	for (const char *const *field = fields; *field; field++)
+		fprintf(out, "%s%c", *field, field[1] ? ',' : '\n');
+	for (size_t i = 0; i < json_array_size(list); i++)
+		for (const char *const *field = fields; *field; field++) {
+			print_value(out, json_object_get(json_array_get(list, i), *field));
+			fputc(field[1] ? ',' : '\n', out);
+		}
 }
 
 /* Without a group, the headings. */

@@ -1,0 +1,25 @@
+/* What tune needs to know from the kernel's BTF, which anyone may read. */
+#include <bpf/libbpf.h>
+
+#include "cli/tune.h"
+#include "collect/features.h"
+#include "host/facts.h"
+
+enum answer tune_kvm_has_member(const char *member)
+{
+	libbpf_print_fn_t printer = libbpf_set_print(NULL);
+	enum answer answer = ANSWER_UNKNOWN;
+	struct checkup checkup = { 0 };
+	struct kernel_types types;
+	struct host_facts host;
+
+	host_read_facts(&host);
+	/* Every kernel has mm, so it tells a missing member from a missing struct. */
+	if (kernel_types_load(&types, host.isa, &checkup) &&
+	    kernel_member_offset(&types, "kvm", "mm") >= 0)
+		answer = kernel_member_offset(&types, "kvm", member) >= 0 ? ANSWER_YES : ANSWER_NO;
+	kernel_types_free(&types);
+	checkup_free(&checkup);
+	libbpf_set_print(printer);
+	return answer;
+}

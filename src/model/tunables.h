@@ -1,0 +1,76 @@
+/* What KVM's module parameters mean, and which values they take. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define TUNABLE_NAME_SIZE 96
+#define TUNABLE_VALUE_SIZE 64
+
+enum tunable_type {
+	TUNABLE_SWITCH,
+	TUNABLE_NUMBER,
+	TUNABLE_CHOICE,
+};
+
+/* Who feels a change. */
+enum reach {
+	REACH_UNKNOWN,
+	REACH_RUNNING_VMS,
+	REACH_NEW_VMS,
+	REACH_NEXT_LOAD,
+};
+
+/* Which way lowers security. Off is below on, and a choice is below those that follow it. */
+enum hazard {
+	HAZARD_NONE,
+	HAZARD_DOWN,
+	HAZARD_UP,
+};
+
+struct tunable {
+	const char *name, *meaning;
+	enum tunable_type type;
+	enum reach reach; /* on a kernel that lets it be written */
+	enum hazard hazard;
+	int64_t least, most;
+	uint64_t unit_ns;           /* of a number that is a time */
+	const char *const *choices; /* ends with NULL */
+	const char *final_value;    /* one that cannot be undone */
+	const char *live_if_member; /* without this in struct kvm, it reaches only new VMs */
+	const char *caveat;         /* of a write */
+};
+
+/* Both end with a NULL name. */
+extern const struct tunable tunables[];
+extern const char *const tunable_modules[];
+extern const char *const reach_names[];
+
+/* By its full name, such as "kvm.halt_poll_ns". The functions below take its NULL, too. */
+const struct tunable *tunable_find(const char *name);
+
+/* Lower case, with _ for - and a point for /. False if it cannot be a name, full or bare. */
+bool tunable_tidy_name(const char *typed, size_t length, char name[TUNABLE_NAME_SIZE]);
+bool tunable_is_full_name(const char *name);
+
+/* Whether it is safe as one word of a modprobe.d line. */
+bool tunable_is_plain_value(const char *value);
+
+struct typed_value {
+	char text[TUNABLE_VALUE_SIZE]; /* as the kernel will show it */
+	char problem[128];             /* or empty */
+};
+
+/* The present value, which may be empty, tells Y and N from 1 and 0. */
+struct typed_value tunable_parse(const struct tunable *tunable, const char *typed,
+				 const char *present);
+
+bool tunable_lowers_security(const struct tunable *tunable, const char *from, const char *to);
+bool tunable_is_final(const struct tunable *tunable, const char *value);
+
+/* Whether the kernel takes no writes while it shows this value. */
+bool tunable_is_stuck(const struct tunable *tunable, const char *present);
+
+/* Whether the kernel, given this value, picks another to show. */
+bool tunable_is_resolved_by_kernel(const char *value);

@@ -1,0 +1,29 @@
+/* Changing module parameters: check and describe first, then write. */
+#pragma once
+
+#include "model/changes.h"
+#include "model/snapshot.h"
+#include "tune/problem.h"
+
+#define DEFAULT_STATE_DIR "/var/lib/kvmlens"
+
+/* Whether the kernel's struct kvm has a member. It takes BTF, so the caller brings it. */
+typedef enum answer kvm_has_member(const char *member);
+
+struct change_request {
+	const char *const *assignments; /* NAME=VALUE, as typed */
+	size_t count;
+	bool persist;
+	kvm_has_member *has_member; /* if NULL, a reach that depends on it is unknown */
+};
+
+/* Writes nothing, and needs no root. If it succeeds, the plan is for plan_free(). */
+bool change_prepare(struct change_plan *plan, const struct change_request *request,
+		    struct tune_problem *problem);
+
+/*
+ * Makes all of the plan or none of it, under the lock, and notes it in the journal with its origin,
+ * such as "apply halt-poll-burn". Fails if a value is no longer the one that the plan shows.
+ */
+bool change_commit(struct change_plan *plan, const char *state_dir, const char *origin,
+		   bool allow_unsafe, struct tune_problem *problem);

@@ -1,0 +1,21 @@
+/* The journal's records as text. Later releases must read these: see docs/tuning.md. */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/changes.h"
+#include "tune/problem.h"
+
+#define JOURNAL_VERSION 1
+
+/* How a journal's text ends. */
+struct journal_end {
+	bool is_torn, lacks_newline;
+};
+
+/* Adds to the history, which the caller frees even if this fails. */
+bool journal_parse(FILE *in, struct history *history, struct journal_end *end,
+		   struct tune_problem *problem);
+
+/* The text to append for the entry's present state, to be freed. */
+char *journal_record(const struct history_entry *entry, uint64_t now_ns, struct journal_end end);

@@ -1,0 +1,21 @@
+/* Our own file in modprobe.d. */
+#pragma once
+
+#include "model/changes.h"
+#include "tune/problem.h"
+
+/* The value that it gives a parameter, or an empty one. */
+void persist_read(const char *name, char value[TUNABLE_VALUE_SIZE]);
+
+struct persisted {
+	const char *name, *value; /* an empty value takes the name out */
+};
+
+/* Replaces the file in one step. Other lines stay, and a file with nothing left is removed. */
+bool persist_write(const struct persisted *values, size_t count, struct tune_problem *problem);
+
+/* Reports each other file that sets the parameter, and the kernel's command line if it does. */
+void persist_each_rival(const char *name,
+			void (*found)(void *context, const char *name, const char *place,
+				      const char *value),
+			void *context);

@@ -1,0 +1,69 @@
+#include "tune/survey.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "host/files.h"
+#include "host/parameters.h"
+#include "tune/persist.h"
+
+static enum reach reach_of(const struct tunable *tunable, struct parameter_value present,
+			   kvm_has_member *has_member)
+{
+	if (!present.is_writable || tunable_is_stuck(tunable, present.text))
+		return REACH_NEXT_LOAD;
+	/* The second is a kernel that has made it writable since the table was written. */
+	if (!tunable || tunable->reach == REACH_NEXT_LOAD)
+		return REACH_UNKNOWN;
+	if (!tunable->live_if_member)
+		return tunable->reach;
+
+	enum answer is_live = has_member ? has_member(tunable->live_if_member) : ANSWER_UNKNOWN;
+
+	if (is_live == ANSWER_UNKNOWN)
+		return REACH_UNKNOWN;
+	return is_live == ANSWER_YES ? REACH_RUNNING_VMS : REACH_NEW_VMS;
+}
+
+bool survey_one(struct host_tunable *found, const char *name, kvm_has_member *has_member)
+{
+	struct parameter_value present = parameter_read(name);
+
+	*found = (struct host_tunable){ .tunable = tunable_find(name) };
+	if (!present.exists)
+		return false;
+	snprintf(found->name, sizeof(found->name), "%s", name);
+	snprintf(found->value, sizeof(found->value), "%s", present.text);
+	persist_read(name, found->persisted);
+	found->reach = reach_of(found->tunable, present, has_member);
+	return true;
+}
+
+bool survey_has_module(const char *module)
+{
+	return file_exists(parameter_path(module).text);
+}
+
+bool survey_all(struct host_tunables *found, kvm_has_member *has_member,
+		struct tune_problem *problem)
+{
+	*found = (struct host_tunables){ 0 };
+	for (const char *const *module = tunable_modules; *module; module++) {
+		struct dirent **files = NULL;
+		int count = scandir(parameter_path(*module).text, &files, NULL, alphasort);
+
+		for (int i = 0; i < count; i++) {
+			char name[TUNABLE_NAME_SIZE];
+			struct host_tunable one;
+
+			if (snprintf(name, sizeof(name), "%s.%s", *module, files[i]->d_name) <
+				    (int)sizeof(name) &&
+			    survey_one(&one, name, has_member))
+				*vec_push(found->all) = one;
+			free(files[i]);
+		}
+		free(files);
+	}
+	return found->all.count || failed(problem, "KVM is not loaded; 'kvmlens doctor' says more");
+}

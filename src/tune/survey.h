@@ -1,0 +1,13 @@
+/* The KVM parameters that this host has. */
+#pragma once
+
+#include "tune/change.h"
+
+/* False if there is none of that full name. */
+bool survey_one(struct host_tunable *found, const char *name, kvm_has_member *has_member);
+
+/* By module and name. Fails if KVM is not loaded. */
+bool survey_all(struct host_tunables *found, kvm_has_member *has_member,
+		struct tune_problem *problem);
+
+bool survey_has_module(const char *module);

@@ -1,0 +1,17 @@
+/* Writes to the kernel and to the disk. Those without a problem leave the cause in errno. */
+#pragma once
+
+#include "model/tunables.h"
+#include "tune/problem.h"
+
+/* Fails unless the value reads back. read_back is what the kernel shows afterwards, either way. */
+bool write_parameter(const char *name, const char *value, char read_back[TUNABLE_VALUE_SIZE],
+		     struct tune_problem *problem);
+
+/* All of the text, through to the disk. */
+bool write_durably(int fd, const char *text);
+
+bool sync_folder(const char *path);
+
+/* With its parents, each through to the disk. */
+bool make_folder(const char *path);

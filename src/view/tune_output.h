@@ -1,0 +1,15 @@
+/* What the tune commands print, each as a table, JSON or CSV. */
+#pragma once
+
+#include "model/changes.h"
+#include "view/objects.h"
+
+void print_tunables(FILE *out, enum format format, const struct host_tunables *tunables);
+void print_plan(FILE *out, enum format format, const struct change_plan *plan);
+void print_history(FILE *out, enum format format, const struct history *history);
+void print_reversal(FILE *out, enum format format, const struct reversal *reversal);
+
+json_t *json_of_plan(const struct change_plan *plan);
+
+/* Such as "3 running VMs" or "only VMs started later". To be freed. */
+char *say_reach(enum reach reach, struct vm_count running);
