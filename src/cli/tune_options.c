@@ -3,9 +3,9 @@
 #include "cli/tune.h"
 #include "cli/values.h"
 #include "model/parse.h"
+#include "model/trial.h"
 
 #define FIRST_TUNE_KEY 0x800
-#define MIN_PAIRS 8
 #define MAX_PAIRS 1000
 #define DEFAULT_PAIRS 12
 #define DEFAULT_SETTLE_NS (500 * NS_PER_MS)
@@ -77,7 +77,7 @@ static error_t parse_trial(int key, char *text, struct argp_state *state)
 		*vec_push(options->common.filter.vms) = take_text(state, "--vm", text);
 		break;
 	case OPTION_PAIRS:
-		options->pairs = take_number(state, "--pairs", text, MIN_PAIRS, MAX_PAIRS);
+		options->pairs = take_number(state, "--pairs", text, TRIAL_MIN_PAIRS, MAX_PAIRS);
 		break;
 	case OPTION_ROUND:
 		options->round_ns = take_duration(state, "--round", text);

@@ -53,8 +53,10 @@ static int show_and_commit(const struct tune_options *options, struct change_pla
 int tune_set_run(const struct tune_options *options, const char *const *assignments, size_t count,
 		 const char *origin)
 {
-	struct change_request request = { assignments, count, options->persist,
-					  tune_kvm_has_member };
+	struct change_request request = { .assignments = assignments,
+					  .count = count,
+					  .persist = options->persist,
+					  .has_member = tune_kvm_has_member };
 	struct tune_problem problem;
 	struct change_plan plan;
 

@@ -15,6 +15,7 @@ struct change_request {
 	size_t count;
 	bool persist;
 	kvm_has_member *has_member; /* if NULL, a reach that depends on it is unknown */
+	bool is_trial;              /* running VMs must feel it, and it must not be final */
 };
 
 /* Writes nothing, and needs no root. If it succeeds, the plan is for plan_free(). */

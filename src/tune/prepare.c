@@ -98,6 +98,18 @@ static bool check_change(const struct change *change, const struct change_plan *
 		       name);
 }
 
+static bool suits_trial(const struct change *change, struct tune_problem *problem)
+{
+	if (change->reach == REACH_NEXT_LOAD || change->reach == REACH_NEW_VMS)
+		return misused(problem, "running VMs would not feel %s, which %s", change->name,
+			       change->reach == REACH_NEW_VMS
+				       ? "reaches only new ones on this kernel"
+				       : "changes only when its module loads");
+	return !change->is_final ||
+	       misused(problem, "%s=%s cannot be undone, so it cannot be tried", change->name,
+		       change->new);
+}
+
 static bool add_change(struct change_plan *plan, const char *assignment,
 		       const struct change_request *request, struct tune_problem *problem)
 {
@@ -131,7 +143,8 @@ static bool add_change(struct change_plan *plan, const char *assignment,
 		tunable_lowers_security(change.tunable, change.old, change.new) ||
 		(change.persists && *change.old_persisted &&
 		 tunable_lowers_security(change.tunable, change.old_persisted, change.new));
-	if (!check_change(&change, plan, problem))
+	if ((request->is_trial && !suits_trial(&change, problem)) ||
+	    !check_change(&change, plan, problem))
 		return false;
 	*vec_push(plan->changes.all) = change;
 	return true;

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "model/changes.h"
+#include "model/trial.h"
 #include "view/objects.h"
 
 void print_tunables(FILE *out, enum format format, const struct host_tunables *tunables);
 void print_plan(FILE *out, enum format format, const struct change_plan *plan);
 void print_history(FILE *out, enum format format, const struct history *history);
 void print_reversal(FILE *out, enum format format, const struct reversal *reversal);
+void print_trial(FILE *out, enum format format, const struct change_plan *plan,
+		 const struct trial *trial);
 
 json_t *json_of_plan(const struct change_plan *plan);
 
