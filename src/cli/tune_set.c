@@ -18,11 +18,16 @@ void tune_print_notes(const struct change_plan *plan)
 
 static void say_outcome(const struct change_plan *plan)
 {
+	bool is_final = false;
+
+	vec_each(change, plan->changes.all)
+		is_final |= change->is_final && change_alters_kernel(change);
 	tune_print_notes(plan);
 	if (!plan_alters_anything(plan))
 		warnx("already set; nothing to change");
 	else if (plan->is_made)
-		warnx("made as change %lu; 'kvmlens tune revert --yes' undoes it", plan->id);
+		warnx("made as change %lu%s", plan->id,
+		      is_final ? "" : "; 'kvmlens tune revert' undoes it");
 	else
 		warnx("nothing was written; --yes%s makes the change",
 		      plan_needs_unsafe(plan) ? " --unsafe" : "");

@@ -196,6 +196,14 @@ bool tunable_lowers_security(const struct tunable *tunable, const char *from, co
 	return after > before;
 }
 
+bool tunable_is_weak(const struct tunable *tunable, const char *value)
+{
+	if (tunable && tunable->type == TUNABLE_CHOICE)
+		return tunable_lowers_security(tunable, "auto", value);
+	return tunable &&
+	       tunable_lowers_security(tunable, tunable->hazard == HAZARD_UP ? "0" : "1", value);
+}
+
 bool tunable_is_final(const struct tunable *tunable, const char *value)
 {
 	return tunable && tunable->final_value && !strcmp(tunable->final_value, value);

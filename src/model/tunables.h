@@ -39,6 +39,7 @@ struct tunable {
 	const char *const *choices; /* ends with NULL */
 	const char *final_value;    /* one that cannot be undone */
 	const char *live_if_member; /* without this in struct kvm, it reaches only new VMs */
+	const char *frozen_by;      /* a parameter whose final value fixes this one too */
 	const char *caveat;         /* of a write */
 };
 
@@ -67,6 +68,9 @@ struct typed_value tunable_parse(const struct tunable *tunable, const char *type
 				 const char *present);
 
 bool tunable_lowers_security(const struct tunable *tunable, const char *from, const char *to);
+
+/* Whether it gives up some protection, whatever came before. */
+bool tunable_is_weak(const struct tunable *tunable, const char *value);
 bool tunable_is_final(const struct tunable *tunable, const char *value);
 
 /* Whether the kernel takes no writes while it shows this value. */

@@ -53,16 +53,24 @@ static bool clear_unfinished(struct journal *journal, struct history_entry *entr
 	return journal_settle(journal, entry, ENTRY_FAILED, problem);
 }
 
-struct history_entry *commit_begin(struct journal *journal, const struct change_plan *plan,
-				   const char *origin, struct tune_problem *problem)
+static bool still_holds(struct journal *journal, const struct change_plan *plan,
+			struct tune_problem *problem)
 {
 	vec_each(entry, journal->history.entries)
 		if (entry->state == ENTRY_UNFINISHED && !clear_unfinished(journal, entry, problem))
-			return NULL;
+			return false;
 	vec_each(change, plan->changes.all)
 		if (!is_unchanged(change, problem))
-			return NULL;
-	return journal_begin(journal, &plan->changes, origin, problem);
+			return false;
+	return true;
+}
+
+struct history_entry *commit_begin(struct journal *journal, const struct change_plan *plan,
+				   const char *origin, struct tune_problem *problem)
+{
+	return still_holds(journal, plan, problem)
+		       ? journal_begin(journal, &plan->changes, origin, problem)
+		       : NULL;
 }
 
 static bool write_file(const struct changes *changes, struct tune_problem *problem)
@@ -136,15 +144,15 @@ bool change_commit(struct change_plan *plan, const char *state_dir, const char *
 	struct journal journal;
 	sigset_t all, original;
 
-	if (!plan_alters_anything(plan))
-		return plan->is_made = true;
 	if (!commit_is_allowed(plan, allow_unsafe, problem) ||
 	    !journal_open(&journal, state_dir, problem))
 		return false;
 	/* Ctrl-C must not leave half of it. */
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &original);
-	plan->is_made = write_plan(&journal, plan, origin, problem);
+	/* Even "already set" takes the lock: the value may be a trial's, and about to go. */
+	plan->is_made = plan_alters_anything(plan) ? write_plan(&journal, plan, origin, problem)
+						   : still_holds(&journal, plan, problem);
 	journal_close(&journal);
 	sigprocmask(SIG_SETMASK, &original, NULL);
 	return plan->is_made;

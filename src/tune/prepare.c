@@ -139,10 +139,9 @@ static bool add_change(struct change_plan *plan, const char *assignment,
 	if (change.is_final && change.persists && plan->running_vms.seen)
 		change.reach = REACH_NEXT_LOAD;
 	change.is_live = change.reach != REACH_NEXT_LOAD;
-	change.lowers_security =
-		tunable_lowers_security(change.tunable, change.old, change.new) ||
-		(change.persists && *change.old_persisted &&
-		 tunable_lowers_security(change.tunable, change.old_persisted, change.new));
+	/* The present value may not last, so a weak one is no excuse for making it stay. */
+	change.lowers_security = tunable_lowers_security(change.tunable, change.old, change.new) ||
+				 (change.persists && tunable_is_weak(change.tunable, change.new));
 	if ((request->is_trial && !suits_trial(&change, problem)) ||
 	    !check_change(&change, plan, problem))
 		return false;
@@ -192,5 +191,7 @@ bool change_prepare(struct change_plan *plan, const struct change_request *reque
 	order_writes(&plan->changes);
 	vec_each(change, plan->changes.all)
 		add_notes(plan, change);
+	if (request->persist)
+		add_note(plan, "if the initramfs loads KVM, rebuild it; kvmlens reloads no module");
 	return true;
 }

@@ -4,6 +4,7 @@
 
 #include "host/parameters.h"
 #include "tune/persist.h"
+#include "tune/survey.h"
 #include "tune/writes.h"
 
 /* A dry run must see what its earlier steps would have left. */
@@ -36,6 +37,9 @@ static bool add_step(struct reversal *reversal, struct undo_step step, const str
 	find_value(reversal, &step);
 	step.outcome = step.in_file ? undo_in_file(change, step.found)
 				    : undo_in_kernel(change, step.found, same_boot);
+	if (step.outcome == UNDO_RESTORE && !step.in_file &&
+	    survey_is_frozen(tunable_find(step.name)))
+		step.outcome = UNDO_FINAL;
 	if (reversal->is_made && step.outcome == UNDO_RESTORE && !restore(&step, problem))
 		step.outcome = UNDO_FAILED;
 	*vec_push(reversal->steps) = step;

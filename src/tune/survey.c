@@ -8,10 +8,18 @@
 #include "host/parameters.h"
 #include "tune/persist.h"
 
+bool survey_is_frozen(const struct tunable *tunable)
+{
+	const char *other = tunable ? tunable->frozen_by : NULL;
+
+	return other && tunable_is_final(tunable_find(other), parameter_read(other).text);
+}
+
 static enum reach reach_of(const struct tunable *tunable, struct parameter_value present,
 			   kvm_has_member *has_member)
 {
-	if (!present.is_writable || tunable_is_stuck(tunable, present.text))
+	if (!present.is_writable || tunable_is_stuck(tunable, present.text) ||
+	    survey_is_frozen(tunable))
 		return REACH_NEXT_LOAD;
 	/* The second is a kernel that has made it writable since the table was written. */
 	if (!tunable || tunable->reach == REACH_NEXT_LOAD)

@@ -10,4 +10,7 @@ bool survey_one(struct host_tunable *found, const char *name, kvm_has_member *ha
 bool survey_all(struct host_tunables *found, kvm_has_member *has_member,
 		struct tune_problem *problem);
 
+/* Whether another parameter keeps the kernel from taking writes to this one. */
+bool survey_is_frozen(const struct tunable *tunable);
+
 bool survey_has_module(const char *module);
