@@ -13,6 +13,8 @@ char *say_reach(enum reach reach, struct vm_count running)
 						      "no VM until the module reloads" };
 	char text[64];
 
+	if (reach == REACH_RUNNING_VMS && !running.seen && !running.is_complete)
+		return allocated(strdup("running VMs (the host's root can count them)"));
 	snprintf(text, sizeof(text), "%s%lu running VM%s", running.is_complete ? "" : "at least ",
 		 running.seen, running.seen == 1 ? "" : "s");
 	return allocated(strdup(reach == REACH_RUNNING_VMS ? text : others[reach]));

@@ -125,8 +125,9 @@ teardown() {
 # bats test_tags=once
 @test "the old value comes back after kill -9 at each step of try" {
 	job 'vm hlt --halt 100 --forever
-		# Before the journal is synced, between the values of a switch each way, and at the end.
-		for point in "fsync:1 -P $STATE_DIR/journal" "write:1 -P $KVM/report_ignored_msrs" \
+		# Between the values of a switch each way, and before --keep is recorded. The steps
+		# before these are those of set.
+		for point in "write:1 -P $KVM/report_ignored_msrs" \
 			"write:2 -P $KVM/report_ignored_msrs" "write:2 -P $STATE_DIR/journal"; do
 			rm -rf $STATE_DIR
 			killed_at "$point" try ignore_msrs=y report_ignored_msrs=n --yes --keep \
