@@ -33,15 +33,15 @@ enum need {
 struct plan {
 	struct phase phases[PHASES];
 	unsigned needs;
-	uint64_t stagger, rate, duration_ns, port, msr;
+	uint64_t stagger, rate, duration_ns, port, msr, address, work_ns;
 	uint64_t vms, vcpus, parked, first_vm;
 	uint64_t vmm_delay_ns, fault_delay_ns, halt_ns, pause_ns, linger_ns, burn_ns;
 	const char *name;
-	bool forever, hang, hop, one_process, child, quiet;
+	bool forever, hang, hop, huge, one_process, child, quiet;
 };
 
 struct controls {
-	uint64_t tsc_gap, next_fresh, port, msr, vmcs, vmxon;
+	uint64_t tsc_gap, next_fresh, port, msr, vmcs, vmxon, address, work_ticks;
 	struct phase phases[PHASES + 1];
 };
 

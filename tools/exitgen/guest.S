@@ -160,6 +160,11 @@ kind mmio_read
 9:	mov eax, [rax]
 	ret
 
+kind any_mmio
+	mov rax, [r15 + CONTROL_ADDRESS]
+9:	mov dword ptr [rax], 0
+	ret
+
 kind mmio_kernel_read
 	mov eax, GUEST_IO_APIC
 9:	mov eax, [rax]
@@ -246,6 +251,18 @@ kind nested_cpuid
 routine on_l2_exit
 	mov rsp, r10
 	popfq
+	ret
+
+routine work
+	xor ecx, ecx
+1:	rdtsc
+	shl rdx, 32
+	or rax, rdx
+	test rcx, rcx
+	cmovz rcx, rax
+	sub rax, rcx
+	cmp rax, [r15 + CONTROL_WORK]
+	jb 1b
 	ret
 
 routine spin

@@ -14,6 +14,7 @@
 #define GUEST_MMIO 0xd0000000
 #define GUEST_FAST_MMIO 0xd0001000
 #define GUEST_IO_APIC 0xfec00000
+#define GUEST_XAPIC 0xfee00000
 
 #define CONTROL_TSC_GAP 0
 #define CONTROL_NEXT_FRESH 8
@@ -21,7 +22,9 @@
 #define CONTROL_MSR 24
 #define CONTROL_VMCS 32
 #define CONTROL_VMXON 40
-#define CONTROL_PHASES 48
+#define CONTROL_ADDRESS 48
+#define CONTROL_WORK 56
+#define CONTROL_PHASES 64
 #define CONTROL_VMCS_FIELDS 0x800 /* pairs of field and value, up to a field of 0 */
 
 #define MAX_KINDS 32

@@ -30,6 +30,7 @@ static const struct kind {
 	{ "ipi", "send an x2APIC IPI that no vCPU receives", NEEDS_IRQCHIP },
 	{ "mmio", "store to 0xd0000000, served by the VMM", 0 },
 	{ "mmio-read", "load from it", 0 },
+	{ "any-mmio", "store 0 to --address; in the APIC's page, that is an xAPIC", 0 },
 	{ "mmio-kernel-read", "load from the kernel's I/O APIC at 0xfec00000", NEEDS_IRQCHIP },
 	{ "mmio-fast", "store to 0xd0001000, an ioeventfd of length 0", NEEDS_IOEVENTFD },
 	{ "cr0-wp", "toggle CR0.WP", 0 },
@@ -40,6 +41,7 @@ static const struct kind {
 	{ "hlt", "halt until a timer tick (adds an MSR write)", NEEDS_IRQCHIP | NEEDS_TIMER },
 	{ "hlt-vmm", "halt in the VMM, without an in-kernel APIC", HALTS_IN_VMM },
 	{ "nested-cpuid", "CPUID in an L2 guest (adds a VMRUN or VMRESUME)", NEEDS_NESTING },
+	{ "work", "no exit, for as long as --work says", 0 },
 	{ "spin", "no exit", 0 },
 	{ 0 },
 };
@@ -51,6 +53,9 @@ enum {
 	THEN_COUNT,
 	PORT,
 	MSR,
+	ADDRESS,
+	WORK,
+	HUGE,
 	MAP,
 	SITES,
 	VCPUS,
@@ -95,6 +100,9 @@ static const struct argp_option options[] = {
 	{ "linger", LINGER, "TIME", 0, "Live on after destroying the VMs", 0 },
 	{ 0, 0, 0, 0, "Where:", 4 },
 	{ "port", PORT, "N", 0, "The port of port and port-read (default 0x80)", 0 },
+	{ "address", ADDRESS, "N", 0, "The address of any-mmio (default 0xd0000000)", 0 },
+	{ "work", WORK, "TIME", 0, "The length of work", 0 },
+	{ "huge", HUGE, 0, 0, "Back the RAM of fault with huge pages", 0 },
 	{ "msr", MSR, "N", 0, "The MSR of any-msr and any-msr-read (default 0x1234abcd)", 0 },
 	{ "map", MAP, 0, 0, "Print the guest's System.map, and exit", 0 },
 	{ "sites", SITES, 0, 0, "Print the instruction at which each kind exits, and exit", 0 },
@@ -190,6 +198,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case THEN: add_kinds(state, &plan->phases[1], text); break;
 	case THEN_COUNT: plan->phases[1].rounds_wanted = number(state, text, 1, INT64_MAX); break;
 	case PORT: plan->port = number(state, text, 0, UINT16_MAX); break;
+	case ADDRESS: plan->address = number(state, text, GUEST_MMIO, UINT32_MAX - 3); break;
+	case WORK: plan->work_ns = duration(state, text); break;
+	case HUGE: plan->huge = true; break;
 	case MSR: plan->msr = number(state, text, 0, UINT32_MAX); break;
 	case MAP: print_map(); exit(0);
 	case SITES: print_sites(); exit(0);
@@ -253,9 +264,12 @@ void plan_parse(struct plan *plan, int argc, char **argv)
 		       "  exitgen io --vmm-delay 2ms -d 10 --name slow-disk",
 	};
 
-	*plan = (struct plan){
-		.vms = 1, .vcpus = 1, .halt_ns = 200 * NS_PER_US, .port = 0x80, .msr = 0x1234abcd
-	};
+	*plan = (struct plan){ .vms = 1,
+			       .vcpus = 1,
+			       .halt_ns = 200 * NS_PER_US,
+			       .port = 0x80,
+			       .msr = 0x1234abcd,
+			       .address = GUEST_MMIO };
 	argp_err_exit_status = 2;
 	argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, plan);
 }

@@ -40,7 +40,7 @@ static char *add_ram(struct vm *vm, uint32_t slot, uint64_t address, size_t size
 	char *ram = must_map(size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
 	struct kvm_userspace_memory_region region = { slot, 0, address, size, (uintptr_t)ram };
 
-	madvise(ram, size, MADV_NOHUGEPAGE);
+	madvise(ram, size, vm->plan->huge && address ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 	must_ioctl(vm->fd, KVM_SET_USER_MEMORY_REGION, &region);
 	return ram;
 }
@@ -114,7 +114,9 @@ static void enter_long_mode(struct vcpu *vcpu, uint64_t controls)
 	sregs.cr4 = 0x20;   /* PAE */
 	sregs.efer = 0x500; /* long mode, enabled and active */
 	if (!(vcpu->vm->plan->needs & HALTS_IN_VMM))
-		sregs.apic_base |= 0xc00; /* x2APIC */
+		sregs.apic_base |= vcpu->vm->plan->address >> 12 == GUEST_XAPIC >> 12
+					   ? 0x800
+					   : 0xc00; /* xAPIC or x2APIC */
 	/*
 	 * Under Bochs, the host's interrupts cannot stop a guest that was entered with its own off,
 	 * so one that spins would hang the host. Only the timer needs them off between halts.
@@ -159,6 +161,10 @@ static void write_controls(struct vcpu *vcpu)
 	memcpy(controls->phases, plan->phases, sizeof(plan->phases));
 	controls->port = plan->port;
 	controls->msr = plan->msr;
+	controls->address = plan->address;
+	if (plan->work_ns)
+		controls->work_ticks =
+			must_ioctl(vcpu->fd, KVM_GET_TSC_KHZ, 0) * plan->work_ns / 1000000;
 	controls->phases[0].rounds_wanted +=
 		plan->stagger * (vcpu->vm->index * plan->vcpus + vcpu->id);
 	controls->next_fresh = GUEST_FRESH_SIZE / PAGE / plan->vcpus * vcpu->id * PAGE;
