@@ -13,7 +13,7 @@ BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -Wno-unused-parameter -D__TA
 	$(shell pkg-config --cflags libbpf)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
-CORE := $(call objects,$(wildcard src/model/*.c src/host/*.[cS] src/view/*.c src/view/*/*.c))
+CORE := $(call objects,$(wildcard src/model/*.c src/advise/*.c src/host/*.[cS] src/view/*.c src/view/*/*.c))
 CORE += $(call objects,$(wildcard src/tune/*.c))
 LIVE := $(call objects,$(wildcard src/collect/*.c src/cli/*.c))
 EXITGEN := $(call objects,$(wildcard tools/exitgen/*.[cS]))

@@ -101,6 +101,14 @@ struct sched_entity {
 	struct cfs_rq *cfs_rq;
 };
 
+struct task_group {
+	struct task_group *parent;
+	struct {
+		__s64 period;
+		__u64 quota, throttled_time;
+	} cfs_bandwidth;
+};
+
 struct sched_info {
 	unsigned long long run_delay;
 	unsigned long long last_queued;
@@ -140,6 +148,7 @@ struct task_struct {
 	unsigned int flags;
 	int on_cpu;
 	struct sched_entity se;
+	struct task_group *sched_task_group;
 	struct hlist_head preempt_notifiers;
 	struct sched_info sched_info;
 	struct mm_struct *mm;
@@ -196,6 +205,8 @@ struct kvm_arch {
 struct kvm {
 	struct mm_struct *mm;
 	struct kvm_arch arch;
+	unsigned int max_halt_poll_ns;
+	bool override_halt_poll_ns;
 };
 
 struct kvm_queued_exception {

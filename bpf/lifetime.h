@@ -2,6 +2,7 @@
 #pragma once
 
 #include "slots.h"
+#include "traits.h"
 
 static __always_inline bool is_vcpu_file(const struct file *file)
 {
@@ -44,26 +45,6 @@ static __always_inline enum vcpu_state observe_state(const struct kvm_vcpu *vcpu
 	const struct kvm_run *run = BPF_CORE_READ(vcpu, run);
 
 	return halts_in_vmm(read_word(&run->exit_reason, false)) ? STATE_VMM_HALTED : STATE_STOPPED;
-}
-
-/* Without the hook on a vCPU's end, the vCPU may have been freed. */
-static __noinline int note_traits(struct slot *slot)
-{
-	const struct kvm_vcpu *vcpu = (const void *)slot->head.vcpu;
-	const struct kvm *kvm = BPF_CORE_READ(vcpu, kvm);
-	struct vcpu_traits *traits = &slot->head.traits;
-
-	if ((__u64)kvm != slot->head.kvm)
-		return 0;
-	traits->apicv_inhibits = BPF_CORE_READ(kvm, arch.apicv_inhibit_reasons);
-	if (holds_exits) {
-		traits->lstar = guest_lstar(vcpu) ?: traits->lstar;
-		traits->cr0_owned = BPF_CORE_READ(vcpu, arch.cr0_guest_owned_bits);
-		traits->toggles_fb_clear = toggles_fb_clear(vcpu);
-	}
-	barrier();
-	traits->known = true;
-	return 0;
 }
 
 __u32 vcpus_found = 0;
@@ -116,7 +97,7 @@ int kvmlens_sample(const struct bpf_iter__task *context)
 	struct slot *slot = charge_thread(task->pid, sample.cpu_ns);
 
 	if (slot)
-		note_traits(slot);
+		note_traits(slot, task);
 	if (timed && slot && slot->head.tid == (__u32)task->pid) {
 		const struct kvm_vcpu *vcpu = (const void *)slot->head.vcpu;
 
@@ -148,7 +129,7 @@ int kvmlens_thread_end(const struct task_struct *const *arguments)
 	struct slot *slot = charge_thread(tid, task->se.sum_exec_runtime);
 
 	if (slot && slot->head.tid == tid) {
-		note_traits(slot);
+		note_traits(slot, task);
 		retire(slot);
 	}
 	bpf_map_delete_elem(&threads, &tid);
@@ -165,7 +146,7 @@ int kvmlens_vcpu_end(const struct kvm_vcpu *const *arguments)
 	struct slot *slot = slot_of_vcpu(arguments[0]);
 
 	if (slot) {
-		note_traits(slot);
+		note_traits(slot, NULL);
 		retire(slot);
 	}
 	return 0;

@@ -230,10 +230,12 @@ static __always_inline void finish_cause(struct held_exit *held, const struct kv
 			  code >= SVM_WRITE_CR0, reach);
 
 	if (kind == CAUSE_MSR || kind == CAUSE_CR) {
-		if (raises_gp(vcpu, reach))
+		bool failed = raises_gp(vcpu, reach);
+
+		if (failed)
 			held->key |= CAUSE_FAILED;
-		else if (unlikely(held->marks & MARK_MSR_UNSUPPORTED))
-			held->key |= CAUSE_IGNORED;
+		if (unlikely(held->marks & MARK_MSR_UNSUPPORTED))
+			held->key |= failed ? CAUSE_UNSUPPORTED : CAUSE_IGNORED;
 	} else if (held->marks & MARK_MMIO &&
 		   (kind == CAUSE_RAM || kind == CAUSE_MMIO ||
 		    (kind == CAUSE_EXCEPTION && held->operand == PF_VECTOR))) {

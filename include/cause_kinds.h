@@ -27,8 +27,9 @@ enum cause_kind {
 #define CAUSE_KIND_MASK (0xfULL << CAUSE_KIND_SHIFT)
 #define CAUSE_READ (1ULL << 44)
 #define CAUSE_WRITE (1ULL << 45)
-#define CAUSE_FAILED (1ULL << 46)  /* the guest got a #GP */
-#define CAUSE_IGNORED (1ULL << 47) /* by ignore_msrs */
+#define CAUSE_FAILED (1ULL << 46)      /* the guest got a #GP */
+#define CAUSE_IGNORED (1ULL << 47)     /* by ignore_msrs */
+#define CAUSE_UNSUPPORTED (1ULL << 48) /* it failed, and ignore_msrs would have ignored it */
 #define CAUSE_TRAITS (~0ULL << CAUSE_KIND_SHIFT)
 
 #define traits_of_kind(kind) ((__u64)(kind) << CAUSE_KIND_SHIFT)

@@ -17,8 +17,12 @@ int stat_main(int argc, char **argv);
 int dispatch_main(int argc, char **argv);
 int trace_main(int argc, char **argv);
 int tune_main(int argc, char **argv);
+int advise_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 int reasons_main(int argc, char **argv);
 
 /* What top does without a terminal. */
 int stat_run(struct options *options);
+
+/* Makes the options watch all that advice needs, for five seconds unless they say otherwise. */
+void watch_for_advice(struct options *options);

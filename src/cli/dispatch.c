@@ -17,9 +17,11 @@ int dispatch_main(int argc, char **argv)
 {
 	static const struct argp_child groups[] = {
 		{ &watch_options, 0, "What to watch:", 1 },
-		{ &pace_options, 0, NULL, 1 },
+		{ &interval_options, 0, NULL, 1 },
+		{ &counts_options, 0, NULL, 1 },
 		{ &probe_options, 0, NULL, 1 },
-		{ &filter_options, 0, "What to show:", 2 },
+		{ &vm_options, 0, "What to show:", 2 },
+		{ &filter_options, 0, NULL, 2 },
 		{ &output_options, 0, "Output:", 3 },
 		{ 0 },
 	};

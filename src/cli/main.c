@@ -12,6 +12,7 @@ static const struct command {
 } commands[] = {
 	{ "top", "The live screen (the default)", top_main },
 	{ "stat", "One report, or one per interval, as a table, JSON or CSV", stat_main },
+	{ "advise", "What to change, with the evidence, gain and risk", advise_main },
 	{ "dispatch", "How exits reach their handlers, and which pay for a thunk", dispatch_main },
 	{ "trace", "Single slow exits, as they happen", trace_main },
 	{ "tune", "List, change, try out and restore KVM's parameters", tune_main },

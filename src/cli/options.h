@@ -25,8 +25,9 @@ struct options {
 	bool shapes_report; /* an option was given that only a printed report can honour */
 };
 
-extern const struct argp watch_options, pace_options, probe_options, trace_options;
-extern const struct argp filter_options, order_options, report_options, symbol_options,
+extern const struct argp watch_options, interval_options, counts_options, probe_options,
+	trace_options;
+extern const struct argp vm_options, filter_options, order_options, report_options, symbol_options,
 	output_options;
 
 /* Ends the program on wrong usage. */

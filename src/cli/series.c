@@ -43,6 +43,7 @@ static bool print_all(struct watch *watch, struct series *series, print_snapshot
 		watch_wait(watch, tick, -1);
 		collector_read(watch->collector, &watch->snapshot);
 		series->is_last = watch->over;
+		series->was_stopped = watch->was_stopped;
 		watch_begin_output(watch);
 		print(series, &watch->snapshot);
 

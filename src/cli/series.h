@@ -6,7 +6,7 @@
 struct series {
 	const struct options *options;
 	FILE *out;
-	bool is_first, is_last;
+	bool is_first, is_last, was_stopped;
 	void *context;
 };
 

@@ -67,10 +67,18 @@ static error_t parse_filter(int key, char *text, struct argp_state *state)
 	return 0;
 }
 
-const struct argp filter_options = {
+const struct argp vm_options = {
 	.options =
 		(const struct argp_option[]){
 			{ "vm", OPTION_VM, "NAME|PID|UUID", 0, "Only this VM; may be repeated", 0 },
+			{ 0 },
+		},
+	.parser = parse_filter,
+};
+
+const struct argp filter_options = {
+	.options =
+		(const struct argp_option[]){
 			{ "vcpu", OPTION_VCPU, "LIST", 0, "Only these vCPUs: 0,2,4-7", 0 },
 			{ "reason", OPTION_REASON, "LIST", 0,
 			  "Only these reasons, by name, class or code", 0 },

@@ -21,8 +21,10 @@ int stat_main(int argc, char **argv)
 {
 	static const struct argp_child groups[] = {
 		{ &watch_options, 0, "What to watch:", 1 },
-		{ &pace_options, 0, NULL, 1 },
-		{ &filter_options, 0, "What to show:", 2 },
+		{ &interval_options, 0, NULL, 1 },
+		{ &counts_options, 0, NULL, 1 },
+		{ &vm_options, 0, "What to show:", 2 },
+		{ &filter_options, 0, NULL, 2 },
 		{ &order_options, 0, NULL, 2 },
 		{ &report_options, 0, NULL, 2 },
 		{ &symbol_options, 0, NULL, 2 },

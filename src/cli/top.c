@@ -3,11 +3,13 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/top_advice.h"
+#include "cli/tune.h"
 #include "cli/watch.h"
 #include "host/facts.h"
 #include "model/parse.h"
+#include "model/units.h"
 #include "view/top/screen.h"
-#include "view/units.h"
 
 #define FIRST_INTERVAL_NS (300 * NS_PER_MS)
 
@@ -72,8 +74,9 @@ static void switch_extras(struct watch *watch, struct top *top, struct pace *pac
 		pace->short_intervals = 2;
 }
 
-static void show(struct watch *watch, const struct options *options)
+static void show(struct watch *watch, const struct options *options, const char *state_dir)
 {
+	struct top_advice advisor = { .state_dir = state_dir };
 	struct top top;
 	struct screen screen = { .top = &top };
 	struct pace pace;
@@ -85,34 +88,41 @@ static void show(struct watch *watch, const struct options *options)
 	while (!watch->over && !top.wants_quit) {
 		watch_wait(watch, deadline_of(&pace, &top), STDIN_FILENO);
 		screen_take_input(&screen);
-		if (top.wants_reset)
+
+		bool acted = top_advice_act(&advisor, &top);
+
+		if (top.wants_reset) {
 			reset(watch, &top, &pace);
-		else if (should_switch(&top))
+		} else if (should_switch(&top)) {
 			switch_extras(watch, &top, &pace);
-		else if (clock_ns(CLOCK_MONOTONIC) >= deadline_of(&pace, &top))
+		} else if (clock_ns(CLOCK_MONOTONIC) >= deadline_of(&pace, &top)) {
 			end_interval(watch, &top, &pace);
-		else
+			top_advice_update(&advisor, &top);
+		} else if (!acted) {
 			continue;
+		}
 		screen_draw(&screen);
 	}
 	vec_free(screen.hotspots);
+	top_advice_free(&advisor);
 	top_free(&top);
 }
 
-static int run(struct options *options)
+static int run(struct options *options, const char *state_dir)
 {
 	struct watch watch;
 
 	/* Being ready for them takes the hook on entries, which would more than double its cost. */
 	if (!options->collector.counts_only)
-		options->collector.later_extras = WITH_CAUSES | WITH_DISPATCH | WITH_PROBES;
+		options->collector.later_extras = ADVICE_EXTRAS | WITH_PROBES;
+	options->collector.reads_setup = !options->collector.counts_only;
 
 	int status = watch_start(&watch, options);
 
 	if (status)
 		return status;
 	if (terminal_open()) {
-		show(&watch, options);
+		show(&watch, options, state_dir);
 		terminal_close();
 	} else {
 		warnx("this terminal cannot show a screen; set TERM, or use 'kvmlens stat -i 1'");
@@ -125,31 +135,35 @@ int top_main(int argc, char **argv)
 {
 	static const struct argp_child groups[] = {
 		{ &watch_options, 0, "What to watch:", 1 },
-		{ &pace_options, 0, NULL, 1 },
-		{ &filter_options, 0, "What to show:", 2 },
+		{ &interval_options, 0, NULL, 1 },
+		{ &counts_options, 0, NULL, 1 },
+		{ &vm_options, 0, "What to show:", 2 },
+		{ &filter_options, 0, NULL, 2 },
 		{ &order_options, 0, NULL, 2 },
+		{ &tune_state_options, 0, NULL, 2 },
 		{ &report_options, 0,
 		  "These print reports in place of the screen, as does a command:", 3 },
 		{ &symbol_options, 0, NULL, 3 },
 		{ &output_options, 0, NULL, 3 },
 		{ 0 },
 	};
-	struct options options;
+	struct tune_options all;
+	struct options *options = &all.common;
 
-	options_parse(
-		&options, groups, "[-- COMMAND [ARG...]]",
+	tune_options_parse(
+		&all, groups, "[-- COMMAND [ARG...]]",
 		"Show the exits of this host's VMs live; ? lists the keys. Without a terminal "
 		"it prints as 'kvmlens stat -i 1' does.\v"
 		"Examples:\n"
 		"  kvmlens top --sort cpu\n"
 		"  kvmlens top --vm web -i 500ms",
 		argc, argv);
-	options.interval_ns = options.interval_ns ?: NS_PER_S;
+	options->interval_ns = options->interval_ns ?: NS_PER_S;
 
-	bool on_screen = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && !options.shapes_report &&
-			 !options.command;
-	int status = on_screen ? run(&options) : stat_run(&options);
+	bool on_screen = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && !options->shapes_report &&
+			 !options->command;
+	int status = on_screen ? run(options, all.state_dir) : stat_run(options);
 
-	options_free(&options);
+	tune_options_free(&all);
 	return status;
 }

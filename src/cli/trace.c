@@ -3,8 +3,8 @@
 #include "cli/cli.h"
 #include "cli/series.h"
 #include "model/parse.h"
+#include "model/units.h"
 #include "view/remarks.h"
-#include "view/units.h"
 
 #define READING_GAP_NS (250 * NS_PER_MS)
 #define DROP_NOTICE_GAP_NS (5 * NS_PER_S)
@@ -61,9 +61,13 @@ static void print_exits(const struct series *series, const struct snapshot *snap
 int trace_main(int argc, char **argv)
 {
 	static const struct argp_child groups[] = {
-		{ &watch_options, 0, "What to watch:", 1 }, { &trace_options, 0, NULL, 1 },
-		{ &filter_options, 0, "What to show:", 2 }, { &symbol_options, 0, NULL, 2 },
-		{ &output_options, 0, "Output:", 3 },       { 0 },
+		{ &watch_options, 0, "What to watch:", 1 },
+		{ &trace_options, 0, NULL, 1 },
+		{ &vm_options, 0, "What to show:", 2 },
+		{ &filter_options, 0, NULL, 2 },
+		{ &symbol_options, 0, NULL, 2 },
+		{ &output_options, 0, "Output:", 3 },
+		{ 0 },
 	};
 	struct options options;
 	struct progress progress = { 0 };
@@ -77,6 +81,7 @@ int trace_main(int argc, char **argv)
 		      argc, argv);
 	options.interval_ns = READING_GAP_NS;
 	options.collector.extras = WITH_TRACE | WITH_CAUSES | WITH_RIPS;
+	options.collector.needs_times = true;
 	options.collector.traced = &options.filter;
 
 	int status = series_run(&options, print_exits, &progress);

@@ -13,6 +13,7 @@ static const struct subcommand {
 	{ "list", "Each parameter, with its value, kind and meaning (the default)",
 	  tune_list_main },
 	{ "set", "Change parameters, all together or not at all", tune_set_main },
+	{ "apply", "Make the change that a finding of advise names", tune_apply_main },
 	{ "try", "Measure what a change does, then go back", tune_try_main },
 	{ "revert", "Restore the values from before a change", tune_revert_main },
 	{ "history", "The changes made so far", tune_history_main },

@@ -39,5 +39,6 @@ void tune_print_notes(const struct change_plan *plan);
 int tune_list_main(int argc, char **argv);
 int tune_set_main(int argc, char **argv);
 int tune_try_main(int argc, char **argv);
+int tune_apply_main(int argc, char **argv);
 int tune_revert_main(int argc, char **argv);
 int tune_history_main(int argc, char **argv);

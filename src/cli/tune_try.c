@@ -6,9 +6,9 @@
 #include "cli/tune_score.h"
 #include "host/facts.h"
 #include "model/parse.h"
+#include "model/units.h"
 #include "tune/toggle.h"
 #include "view/tune_output.h"
-#include "view/units.h"
 
 #define DEFAULT_ROUND_NS (2 * NS_PER_S)
 #define MIN_ROUND_NS (10 * NS_PER_MS)

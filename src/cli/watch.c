@@ -123,7 +123,7 @@ static void take_signal(struct watch *watch)
 	if (read(watch->signals, &signal, sizeof(signal)) != sizeof(signal))
 		return;
 	if (signal.ssi_signo != SIGCHLD) {
-		watch->over = true;
+		watch->over = watch->was_stopped = true;
 		/* The terminal has sent its Ctrl-C to the command already. */
 		if (watch->child && signal.ssi_code != SI_KERNEL)
 			kill(watch->child, (int)signal.ssi_signo);

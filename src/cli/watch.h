@@ -10,7 +10,7 @@ struct watch {
 	struct collector *collector;
 	struct snapshot snapshot; /* being filled */
 	uint64_t started, ends;   /* on CLOCK_MONOTONIC */
-	bool over;
+	bool over, was_stopped;   /* the second by a signal */
 	int signals;
 	sigset_t original_mask, stops;
 	pid_t child;

@@ -74,10 +74,18 @@ const struct argp watch_options = {
 	.parser = parse_watch,
 };
 
-const struct argp pace_options = {
+const struct argp interval_options = {
 	.options =
 		(const struct argp_option[]){
 			{ "interval", 'i', "TIME", 0, "Report this often", 0 },
+			{ 0 },
+		},
+	.parser = parse_watch,
+};
+
+const struct argp counts_options = {
+	.options =
+		(const struct argp_option[]){
 			{ "counts-only", OPTION_COUNTS_ONLY, 0, 0,
 			  "Count exits without timing them, at less than half the cost", 0 },
 			{ 0 },

@@ -26,6 +26,8 @@
 struct collector {
 	struct collector_options options;
 	struct host_facts host;
+	struct host_setup setup;
+	uint64_t host_idle_ns;
 	struct programs programs;
 	struct probes probes;
 	struct tracer tracer;
@@ -105,23 +107,6 @@ static void retire_orphan(struct collector *collector, struct slot_head *head)
 	head->state = STATE_GONE;
 }
 
-static void take_traits(struct vm_traits *vm, const struct vcpu_traits *vcpu, bool has_all)
-{
-	const uint64_t cr0_wp = 1 << 16;
-
-	if (!vcpu->known)
-		return;
-	vm->inhibits_known = true;
-	/* While the first one is set, KVM does not keep the others up to date. */
-	vm->apicv_inhibits = vcpu->apicv_inhibits & 1 ?: vcpu->apicv_inhibits;
-	if (!has_all)
-		return;
-	vm->lstar = vcpu->lstar ?: vm->lstar;
-	vm->owns_cr0_wp = vcpu->cr0_owned & cr0_wp ? ANSWER_YES : ANSWER_NO;
-	if (vcpu->toggles_fb_clear != UNKNOWN)
-		vm->toggles_fb_clear = vcpu->toggles_fb_clear ? ANSWER_YES : ANSWER_NO;
-}
-
 static void read_slots(struct collector *collector, struct snapshot *snapshot)
 {
 	for (uint32_t id = 0; id < collector->readers.count; id++) {
@@ -138,11 +123,13 @@ static void read_slots(struct collector *collector, struct snapshot *snapshot)
 		uint64_t cpu_ns = slot_read(reader, slot, pool_annex(&collector->pool, id),
 					    collector->last_reading, snapshot, vm);
 
-		take_traits(&vm->traits, &slot->head.traits, collector->programs.recipe.extras);
+		slot_read_traits(reader, &slot->head.traits, collector->programs.recipe.extras, vm,
+				 vcpu);
 		if (collector->extras & WITH_TRACE)
 			slot->head.muted =
 				!filter_takes_vm(collector->options.traced, &known->identity) ||
 				!filter_takes_vcpu(collector->options.traced, vcpu->id);
+		vm->seen_until_ns = known->live_slots ? collector->last_reading : known->died;
 		process->vcpu_cpu_ns += cpu_ns;
 		vcpu->cpu_ns = add_known(vcpu->cpu_ns, process->cpu_known ? cpu_ns : UNKNOWN);
 		if (reader->seen == STATE_GONE) {
@@ -182,6 +169,19 @@ static uint64_t cpu_horizon(const struct collector *collector, const struct snap
 							     : collector->started;
 }
 
+static void read_setup(struct collector *collector, struct snapshot *snapshot)
+{
+	uint64_t idle_ns = collector->options.reads_setup ? host_idle_ns() : UNKNOWN;
+
+	if (idle_ns != UNKNOWN) {
+		host_read_setup(collector->host.isa, &collector->setup);
+		collector->host_idle_ns = collector->host_idle_ns ?: idle_ns;
+		idle_ns = ledger_advance(&collector->host_idle_ns, idle_ns);
+	}
+	snapshot->setup = collector->setup;
+	snapshot->host_idle_ns = add_known(snapshot->host_idle_ns, idle_ns);
+}
+
 static void read_into(struct collector *collector, struct snapshot *snapshot)
 {
 	uint64_t start = collector->last_reading - snapshot->duration_ns;
@@ -202,6 +202,7 @@ static void read_into(struct collector *collector, struct snapshot *snapshot)
 	tracer_read(&collector->tracer, &collector->roster, snapshot, snapshot->start_ns - start);
 	read_slots(collector, snapshot);
 	read_losses(collector, snapshot);
+	read_setup(collector, snapshot);
 	roster_finish(&collector->roster, snapshot, cpu_horizon(collector, snapshot));
 }
 
@@ -220,10 +221,21 @@ static bool is_crowded(const struct collector *collector)
 	       MIN(collector->options.max_vms, collector->options.max_vcpus) / DEAD_SHARE;
 }
 
+/* Advice needs to know a new VM's start-up CPU, and how much its cgroup was throttled before. */
+static bool has_unread_vcpu(const struct collector *collector)
+{
+	for (uint32_t id = 0; collector->options.reads_setup && id < collector->pool.size; id++)
+		if (pool_slot(&collector->pool, id)->head.state != STATE_FREE &&
+		    (id >= collector->readers.count ||
+		     collector->readers.items[id].seen == STATE_FREE))
+			return true;
+	return false;
+}
+
 static void switch_hooks(struct collector *collector, unsigned extras, struct checkup *checkup)
 {
 	if (extras & WITH_CAUSES && host_ignores_msrs())
-		extras |= WITH_IGNORED_MSRS;
+		extras |= WITH_MSR_RESULTS;
 	if (extras != collector->hooked_extras)
 		programs_switch(&collector->programs, extras, checkup);
 	collector->hooked_extras = extras;
@@ -248,7 +260,8 @@ uint64_t collector_tend(struct collector *collector, struct snapshot *snapshot)
 	ring_buffer__consume(collector->events);
 	pool_reserve(&collector->pool, 0);
 
-	bool pressed = is_crowded(collector) || collector->programs.bpf->bss->wants_reading ||
+	bool pressed = is_crowded(collector) || has_unread_vcpu(collector) ||
+		       collector->programs.bpf->bss->wants_reading ||
 		       roster_needs_baseline(&collector->roster, cpu_horizon(collector, snapshot));
 	uint64_t due = collector->last_reading + (pressed ? MIN_CHORE_GAP_NS : MAX_READING_GAP_NS);
 
@@ -288,10 +301,10 @@ void collector_switch(struct collector *collector, unsigned extras, struct check
 	/* The programs count on each hook of an extra being there while it is on. */
 	collector->steady_extras &= extras;
 	bpf->bss->holding = holding_for(collector->extras & extras);
-	bpf->bss->probing &= !!(extras & WITH_PROBES);
+	bpf->bss->probing &= !!(extras & ANY_PROBES);
 	switch_hooks(collector, extras, checkup);
 	probes_switch(&collector->probes, &collector->programs, extras, checkup);
-	bpf->bss->probing = extras & WITH_PROBES;
+	bpf->bss->probing = extras & ANY_PROBES;
 	bpf->bss->holding = holding_for(extras);
 	collector->extras = extras;
 }
@@ -329,15 +342,17 @@ struct collector *collector_start(const struct collector_options *options, struc
 
 	collector->options = *options;
 	host_read_facts(&collector->host);
+	if (options->reads_setup)
+		host_read_cpu_setup(&collector->setup);
 	host_check(&collector->host, checkup);
 	/* The kernel's BTF is megabytes, and is copied four times: reuse its pages, then return
 	 * them. */
 	mallopt(M_MMAP_THRESHOLD, BTF_HEAP_BYTES);
 	mallopt(M_TRIM_THRESHOLD, BTF_HEAP_BYTES);
 	if (programs_start(&collector->programs, options, &collector->host, checkup)) {
-		if (options->extras & WITH_TRACE && !collector->programs.recipe.timed) {
-			checkup_note(checkup, "trace", CHECK_FAIL, "'kvmlens doctor' says why.",
-				     "times are unknown, so no exit can be told to be slow");
+		if (options->needs_times && !collector->programs.recipe.timed) {
+			checkup_note(checkup, "times", CHECK_FAIL, "'kvmlens doctor' says why.",
+				     "times are unknown, and this command needs them");
 		} else if (begin_watching(collector, checkup)) {
 			malloc_trim(0);
 			return collector;

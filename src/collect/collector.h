@@ -10,6 +10,8 @@
 
 struct collector_options {
 	bool counts_only, verbose;
+	bool needs_times; /* and fails without */
+	bool reads_setup; /* for advice */
 	uint32_t max_vcpus, max_vms;
 	unsigned extras, later_extras; /* the second are for collector_switch() */
 	/* With WITH_TRACE */

@@ -19,7 +19,10 @@ void probes_choose(struct kvmlens_bpf *bpf, unsigned extras)
 	bpf_program__set_autoload(bpf->progs.kvmlens_peek, extras & WITH_DISPATCH);
 	bpf_object__for_each_program(program, bpf->obj)
 		if (bpf_program__type(program) == BPF_PROG_TYPE_KPROBE)
-			bpf_program__set_autoload(program, extras & WITH_PROBES);
+			bpf_program__set_autoload(program,
+						  extras & (program == bpf->progs.kvmlens_walk
+								    ? ANY_PROBES
+								    : WITH_PROBES));
 }
 
 static bool peek(void *context, uint64_t address, void *buffer, size_t size)
@@ -95,17 +98,14 @@ static void note_probe(struct probes *probes, struct checkup *checkup, enum prob
 	}
 }
 
-static void attach_all(struct probes *probes, const struct programs *programs,
-		       struct checkup *checkup)
+static void attach_to_dispatch(struct probes *probes, const struct programs *programs, bool can,
+			       struct checkup *checkup)
 {
 	const struct kvmlens_bpf *bpf = programs->bpf;
 	const struct routes *routes = &probes->facts.routes;
 	enum isa isa = programs->recipe.isa;
 	const char *vendor = isa_module(isa);
-	/* Such a kprobe would attach all the same, and never run. */
-	bool can = host_runs_kprobes();
 
-	errno = EOPNOTSUPP;
 	note_probe(probes, checkup, PROBE_SLOW_PATH,
 		   can && attach(probes, bpf->progs.kvmlens_slow_path, vendor,
 				 isa == ISA_VMX ? "vmx_handle_exit" : "svm_handle_exit", 0),
@@ -119,6 +119,19 @@ static void attach_all(struct probes *probes, const struct programs *programs,
 		   can && attach(probes, bpf->progs.kvmlens_cr_call, vendor, cr_handler(isa), 0) &&
 			   attach(probes, bpf->progs.kvmlens_cr_return, vendor, cr_handler(isa), 0),
 		   "CR probe", "times the handler of control registers");
+}
+
+static void attach_all(struct probes *probes, const struct programs *programs,
+		       struct checkup *checkup)
+{
+	const struct kvmlens_bpf *bpf = programs->bpf;
+	enum isa isa = programs->recipe.isa;
+	/* Such a kprobe would attach all the same, and never run. */
+	bool can = host_runs_kprobes();
+
+	errno = EOPNOTSUPP;
+	if (probes->extras & WITH_PROBES)
+		attach_to_dispatch(probes, programs, can, checkup);
 	note_probe(probes, checkup, PROBE_WALKS,
 		   can &&
 			   attach(probes, bpf->progs.kvmlens_walk, "kvm",
@@ -155,9 +168,11 @@ void probes_switch(struct probes *probes, const struct programs *programs, unsig
 		checkup_note(checkup, "dispatch code", CHECK_OK, NULL,
 			     "the handler table's branch is at %s+%#lx", routes->branch_function,
 			     routes->branch_offset);
-	if (!(extras & WITH_PROBES))
-		detach_all(probes);
-	else if (!probes->links.count)
+	if (probes->extras == (extras & ANY_PROBES))
+		return;
+	detach_all(probes);
+	probes->extras = extras & ANY_PROBES;
+	if (probes->extras)
 		attach_all(probes, programs, checkup);
 }
 

@@ -3,9 +3,12 @@
 
 #include "collect/programs.h"
 
+#define ANY_PROBES (WITH_PROBES | WITH_WALKS)
+
 struct probes {
 	struct dispatch_facts facts;
 	bool decoded;
+	unsigned extras; /* whose probes were tried */
 	VEC(struct bpf_link *) links;
 };
 

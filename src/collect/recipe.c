@@ -49,9 +49,9 @@ const struct hook hooks[] = {
 	{ "hook kvm_fast_mmio", "kvmlens_fast_mmio", TRACEPOINT, OPTIONAL, "kvm_fast_mmio",
 	  "sees the address of a virtio kick", .extra = WITH_CAUSES },
 	{ "hook kvm_get_msr_common", "kvmlens_msr_read", FUNCTION, OPTIONAL, "kvm_get_msr_common",
-	  "tells an ignored MSR read from one that worked", .extra = WITH_IGNORED_MSRS },
+	  "tells an ignored MSR read from one that worked", .extra = WITH_MSR_RESULTS },
 	{ "hook kvm_set_msr_common", "kvmlens_msr_write", FUNCTION, OPTIONAL, "kvm_set_msr_common",
-	  "tells an ignored MSR write from one that worked", .extra = WITH_IGNORED_MSRS },
+	  "tells an ignored MSR write from one that worked", .extra = WITH_MSR_RESULTS },
 	{ "guest RIP", "kvmlens_rip", PERF_EVENT, OPTIONAL, "kvm_exit",
 	  "reads the guest's RIP", WITH_RIPS, has_vmcb },
 };
@@ -175,7 +175,7 @@ bool recipe_write(struct recipe *recipe, const struct collector_options *options
 				   .timed = !options->counts_only,
 				   .extras = options->extras | options->later_extras };
 	if (recipe->extras & WITH_CAUSES)
-		recipe->extras |= WITH_IGNORED_MSRS;
+		recipe->extras |= WITH_MSR_RESULTS;
 	for (const struct hook *hook = hooks; hook < hooks + HOOKS; hook++)
 		checkup_note(checkup, hook->name, CHECK_SKIP, NULL, "not tried; %s", hook->purpose);
 	if (usable) {

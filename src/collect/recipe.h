@@ -30,9 +30,6 @@ struct hook {
 
 #define HOOKS 16
 
-/* Beside enum extra: causes are watched, and ignore_msrs is on. These hooks cost every MSR exit. */
-#define WITH_IGNORED_MSRS 0x100
-
 extern const struct hook hooks[HOOKS];
 
 struct recipe {

@@ -235,6 +235,7 @@ void roster_finish(struct roster *roster, struct snapshot *snapshot, uint64_t ho
 		if (!process->vms_made && process->start >= horizon)
 			continue;
 
+		bool is_new = !process->was_read;
 		uint64_t other_ns = take_other_cpu(process, horizon);
 		const struct roster_vm *charged = oldest_vm(process);
 
@@ -248,6 +249,8 @@ void roster_finish(struct roster *roster, struct snapshot *snapshot, uint64_t ho
 			vm->ended = !known->live_slots;
 			vm->other_cpu_ns =
 				add_known(vm->other_cpu_ns, known == charged ? other_ns : UNKNOWN);
+			if (is_new && vm->other_cpu_ns != UNKNOWN)
+				vm->start_up_cpu_ns = other_ns;
 		}
 	}
 	vec_filter(roster->processes, process_stays, roster);

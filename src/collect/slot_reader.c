@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "model/reasons.h"
+#include "model/units.h"
 
 #define MAX_TRIES 64
 
@@ -229,6 +230,43 @@ uint64_t slot_read(struct slot_reader *reader, struct slot *slot, struct annex *
 	snapshot->hook_ns += ledger_advance(&reader->hook_ns, head->hook_ns);
 	snapshot->hook_samples += ledger_advance(&reader->hook_samples, head->hook_samples);
 	return ledger_advance(&reader->cpu_ns, head->cpu_ns);
+}
+
+static enum answer answer_of(uint64_t flag)
+{
+	if (flag == UNKNOWN)
+		return ANSWER_UNKNOWN;
+	return flag ? ANSWER_YES : ANSWER_NO;
+}
+
+void slot_read_traits(struct slot_reader *reader, const struct vcpu_traits *traits, bool has_all,
+		      struct vm *vm, struct vcpu *vcpu)
+{
+	const uint64_t cr0_wp = 1 << 16;
+	struct vm_traits *own = &vm->traits;
+
+	if (!traits->known)
+		return;
+	own->inhibits_known = true;
+	/* While the first one is set, KVM does not keep the others up to date. */
+	own->apicv_inhibits = traits->apicv_inhibits & 1 ?: traits->apicv_inhibits;
+	if (!has_all)
+		return;
+	own->lstar = traits->lstar ?: own->lstar;
+	own->owns_cr0_wp = answer_of(traits->cr0_owned & cr0_wp);
+	own->toggles_fb_clear = answer_of(traits->toggles_fb_clear);
+	own->has_own_halt_poll = answer_of(traits->has_own_halt_poll);
+	own->halt_poll_ns = traits->halt_poll_ns;
+	if (traits->period_ns)
+		own->quota_share = share_of(traits->quota_ns, traits->period_ns);
+
+	uint64_t throttled_ns = traits->throttled_ns;
+
+	/* It goes back when the thread is moved to another cgroup. */
+	if (reader->has_traits && throttled_ns > reader->throttled_ns)
+		vcpu->throttled_ns += throttled_ns - reader->throttled_ns;
+	reader->throttled_ns = throttled_ns;
+	reader->has_traits = true;
 }
 
 void slot_reader_reset(struct slot_reader *reader)

@@ -13,6 +13,8 @@ struct slot_reader {
 	enum vcpu_state seen; /* when this reading began */
 	struct thread_sample sample;
 	uint64_t guest_ns, cpu_ns, hook_ns, hook_samples, unknown_waits, trace_drops;
+	uint64_t throttled_ns;
+	bool has_traits;
 	VEC(struct row_ledger) rows;
 	VEC(struct site_ledger) sites;
 	VEC(struct probe_counts) probed;
@@ -26,5 +28,9 @@ struct slot_reader {
  */
 uint64_t slot_read(struct slot_reader *reader, struct slot *slot, struct annex *annex, uint64_t now,
 		   struct snapshot *snapshot, struct vm *vm);
+
+/* Most are noted only by the programs that can hold exits. */
+void slot_read_traits(struct slot_reader *reader, const struct vcpu_traits *traits, bool has_all,
+		      struct vm *vm, struct vcpu *vcpu);
 
 void slot_reader_reset(struct slot_reader *reader);

@@ -9,8 +9,6 @@
 #include "host/parameters.h"
 #include "model/parse.h"
 
-#define FIRST_CPU_BYTES 8192
-
 static void read_cpu(struct host_facts *facts)
 {
 	char *info = read_file("/proc/cpuinfo", FIRST_CPU_BYTES, NULL), *rest = info;
@@ -38,16 +36,6 @@ void host_read_facts(struct host_facts *facts)
 	read_cpu(facts);
 }
 
-/* A file that holds 0, 1, N or Y. */
-static bool read_switch(const char *path, bool if_missing)
-{
-	char *setting = read_file(path, 8, NULL);
-	bool is_on = setting ? *setting != '0' && *setting != 'N' : if_missing;
-
-	free(setting);
-	return is_on;
-}
-
 void host_read_dispatch_facts(enum isa isa, struct dispatch_facts *facts)
 {
 	char *line = read_file("/sys/devices/system/cpu/vulnerabilities/spectre_v2",
@@ -58,23 +46,23 @@ void host_read_dispatch_facts(enum isa isa, struct dispatch_facts *facts)
 			 (int)strcspn(line, "\n"), line);
 	free(line);
 	facts->has_fast_path =
-		isa == ISA_VMX || read_switch(parameter_path("kvm_amd.nrips").text, true);
+		isa == ISA_VMX || read_switch(parameter_path("kvm_amd.nrips").text) != ANSWER_NO;
 }
 
 bool host_has_ftrace(void)
 {
-	return read_switch("/proc/sys/kernel/ftrace_enabled", false);
+	return read_switch("/proc/sys/kernel/ftrace_enabled") == ANSWER_YES;
 }
 
 bool host_runs_kprobes(void)
 {
-	return read_switch("/proc/sys/kernel/ftrace_enabled", true) &&
-	       read_switch("/sys/kernel/debug/kprobes/enabled", true);
+	return read_switch("/proc/sys/kernel/ftrace_enabled") != ANSWER_NO &&
+	       read_switch("/sys/kernel/debug/kprobes/enabled") != ANSWER_NO;
 }
 
 bool host_ignores_msrs(void)
 {
-	return read_switch(parameter_path("kvm.ignore_msrs").text, false);
+	return read_switch(parameter_path("kvm.ignore_msrs").text) == ANSWER_YES;
 }
 
 bool host_has_module(const char *name)

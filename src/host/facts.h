@@ -5,10 +5,19 @@
 #include "model/checkup.h"
 #include "model/snapshot.h"
 
+#define FIRST_CPU_BYTES 8192 /* of /proc/cpuinfo */
+
 void host_read_facts(struct host_facts *facts);
 
 /* All but the routes, probes and costs. */
 void host_read_dispatch_facts(enum isa isa, struct dispatch_facts *facts);
+
+/* The first reads what the CPU offers, and the second what can change. */
+void host_read_cpu_setup(struct host_setup *setup);
+void host_read_setup(enum isa isa, struct host_setup *setup);
+
+/* Of all CPUs, since the boot; or UNKNOWN. */
+uint64_t host_idle_ns(void);
 
 bool host_has_ftrace(void);
 bool host_runs_kprobes(void);

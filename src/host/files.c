@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -42,4 +43,15 @@ uint64_t own_namespace(const char *kind)
 
 	snprintf(path, sizeof(path), "/proc/self/ns/%s", kind);
 	return stat(path, &status) ? 0 : status.st_ino;
+}
+
+enum answer read_switch(const char *path)
+{
+	char *text = read_file(path, 16, NULL);
+	enum answer answer = ANSWER_UNKNOWN;
+
+	if (text && *text)
+		answer = strchr("0Nn", *text) ? ANSWER_NO : ANSWER_YES;
+	free(text);
+	return answer;
 }

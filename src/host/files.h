@@ -5,8 +5,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "model/routes.h"
+
 /* Up to limit bytes of a regular file with a NUL after them, to be freed; or NULL. */
 char *read_file(const char *path, size_t limit, size_t *length);
+
+/* Of a file that holds 0, 1, N or Y. */
+enum answer read_switch(const char *path);
 
 bool file_exists(const char *path);
 

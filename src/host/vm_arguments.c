@@ -279,4 +279,5 @@ void identify_by_arguments(struct vm_identity *vm, const char *arguments, size_t
 	} else {
 		identify_by_name_option(vm, &command);
 	}
+	configure_by_arguments(vm, arguments, length);
 }

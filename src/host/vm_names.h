@@ -9,6 +9,9 @@
  */
 void identify_by_arguments(struct vm_identity *vm, const char *arguments, size_t length);
 
+/* A part of the above: what the arguments say of the VM's devices and CPU. */
+void configure_by_arguments(struct vm_identity *vm, const char *arguments, size_t length);
+
 /* Adds the name and project that OpenStack keeps in a libvirt domain, if the UUIDs agree. */
 bool identify_by_domain_xml(struct vm_identity *vm, const char *xml, size_t length);
 

@@ -70,6 +70,19 @@ static void describe_cr(struct cause_text *text, uint64_t operand)
 	snprintf(text->detail, sizeof(text->detail), "%s", bits);
 }
 
+static void join_words(struct cause_text *text, bool cause_says_it_all)
+{
+	const char *words[] = { cause_says_it_all ? NULL : text->kind, text->cause, text->access,
+				cause_says_it_all ? NULL : text->name, text->detail };
+	char joined[sizeof(*text)] = "", *end = joined;
+
+	for (size_t i = 0; i < sizeof(words) / sizeof(*words); i++)
+		if (words[i] && *words[i])
+			end = stpcpy(stpcpy(end, end == joined ? "" : " "), words[i]);
+	snprintf(text->in_full, sizeof(text->in_full), "%.*s", (int)sizeof(text->in_full) - 1,
+		 joined);
+}
+
 struct cause_text cause_text_of(uint64_t traits, uint64_t operand)
 {
 	enum cause_kind kind = kind_of_traits(traits);
@@ -91,5 +104,6 @@ struct cause_text cause_text_of(uint64_t traits, uint64_t operand)
 	if (traits & (CAUSE_FAILED | CAUSE_IGNORED))
 		snprintf(text.detail, sizeof(text.detail), "%s",
 			 traits & CAUSE_FAILED ? "failed" : "ignored");
+	join_words(&text, kind == CAUSE_CR || kind == CAUSE_RAM);
 	return text;
 }

@@ -12,6 +12,7 @@ struct cause_text {
 	char cause[24];     /* "0x70", "cr0", "ram", "other" */
 	char name[96];      /* "RTC index", "CR0.WP" */
 	char detail[96];    /* "WP", "failed", "ignored" */
+	char in_full[128];  /* "port 0x70 write RTC index", "cr0 write WP" */
 };
 
 struct cause_text cause_text_of(uint64_t traits, uint64_t operand);

@@ -74,6 +74,13 @@ struct reason reason_of(enum isa isa, uint64_t key)
 	return reason;
 }
 
+enum reason_class reason_class(enum isa isa, uint64_t key)
+{
+	const struct reason_entry *entry = entry_of(isa, key);
+
+	return entry ? entry->class : CLASS_OTHER;
+}
+
 bool reason_has_causes(enum isa isa, uint64_t key)
 {
 	return !(key & (KEY_NO_EXIT_YET | KEY_OTHER)) &&

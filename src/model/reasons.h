@@ -54,6 +54,7 @@ struct reason {
 const struct reason_entry *reasons_of(enum isa isa);
 struct reason reason_of(enum isa isa, uint64_t key);
 
+enum reason_class reason_class(enum isa isa, uint64_t key);
 bool reason_has_causes(enum isa isa, uint64_t key);
 /* In any kernel. */
 bool reason_has_fast_path(enum isa isa, uint64_t key);

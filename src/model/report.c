@@ -107,6 +107,7 @@ static struct place place_of(struct place place, struct site site, unsigned by)
 {
 	bool is_other = kind_of_traits(site.key) == CAUSE_OTHER;
 
+	site.key &= ~CAUSE_UNSUPPORTED; /* no row shows it */
 	if (by & BY_REASON)
 		place.key = reason_key(site);
 	if (by & BY_SITE)

@@ -28,6 +28,7 @@ static void add_vcpu(struct vcpu *sum, const struct vcpu *next, bool with_sites,
 	sum->guest_ns += next->guest_ns;
 	sum->cpu_ns = add_known(sum->cpu_ns, next->cpu_ns);
 	sum->unfinished = next->unfinished;
+	sum->throttled_ns += next->throttled_ns;
 	sum->trace_drops += next->trace_drops;
 	vec_each(row, next->rows) {
 		struct reason_row *total = vec_get(sum->rows, row->key);
@@ -44,7 +45,9 @@ static void add_vm(struct vm *sum, const struct vm *next, unsigned extras)
 {
 	sum->identity = next->identity;
 	sum->ended = next->ended;
+	sum->seen_until_ns = next->seen_until_ns;
 	sum->traits = next->traits;
+	sum->start_up_cpu_ns += next->start_up_cpu_ns;
 	sum->other_cpu_ns = add_known(sum->other_cpu_ns, next->other_cpu_ns);
 	vec_each(vcpu, next->vcpus)
 		add_vcpu(vec_get(sum->vcpus, vcpu->id), vcpu, extras & WITH_CAUSES,
@@ -58,6 +61,8 @@ void snapshot_add(struct snapshot *sum, const struct snapshot *next)
 	sum->extras = sum->duration_ns ? sum->extras & next->extras : next->extras;
 	sum->dispatch = next->dispatch;
 	sum->host = next->host;
+	sum->setup = next->setup;
+	sum->host_idle_ns = add_known(sum->host_idle_ns, next->host_idle_ns);
 	sum->timed = next->timed;
 	sum->duration_ns += next->duration_ns;
 	sum->unknown_waits += next->unknown_waits;
@@ -133,9 +138,14 @@ uint64_t snapshot_lost(const struct snapshot *snapshot)
 	return total;
 }
 
+const char *identity_known_as(const struct vm_identity *vm)
+{
+	return *vm->display_name ? vm->display_name : vm->name;
+}
+
 const char *vm_known_as(const struct vm *vm)
 {
-	return *vm->identity.display_name ? vm->identity.display_name : vm->identity.name;
+	return identity_known_as(&vm->identity);
 }
 
 uint64_t vm_guest_ns(const struct vm *vm)
@@ -154,4 +164,14 @@ uint64_t vm_vcpu_cpu_ns(const struct vm *vm)
 	vec_each(vcpu, vm->vcpus)
 		sum = add_known(sum, vcpu->cpu_ns);
 	return sum;
+}
+
+/* Its vCPUs may share their cgroups. */
+uint64_t vm_throttled_ns(const struct vm *vm)
+{
+	uint64_t most = 0;
+
+	vec_each(vcpu, vm->vcpus)
+		most = vcpu->throttled_ns > most ? vcpu->throttled_ns : most;
+	return most;
 }

@@ -1,6 +1,7 @@
 /* All that was seen on a host over one span of time. */
 #pragma once
 
+#include "model/setup.h"
 #include "model/sites.h"
 #include "model/what_if.h"
 
@@ -15,6 +16,7 @@ struct vm_identity {
 	char uuid[UUID_SIZE];
 	char id[48];
 	char vmm[WORD_SIZE], platform[WORD_SIZE], platform_id[WORD_SIZE];
+	unsigned config; /* enum vm_config */
 	uint32_t pid;
 	uint32_t ordinal; /* 0 for the first VM of its process */
 };
@@ -40,6 +42,7 @@ struct vcpu {
 	VEC(struct reason_row) rows;
 	struct sites sites; /* the same exits by cause, if the snapshot has causes */
 	uint64_t trace_drops;
+	uint64_t throttled_ns; /* of its cgroups */
 };
 
 /* How KVM has set a VM up, as last seen. */
@@ -48,13 +51,19 @@ struct vm_traits {
 	uint64_t lstar;          /* 0 if unknown */
 	bool inhibits_known;
 	enum answer owns_cr0_wp, toggles_fb_clear;
+	/* Unknown on a kernel that gives each VM the limit of the time that it started. */
+	enum answer has_own_halt_poll;
+	uint64_t halt_poll_ns;
+	uint64_t quota_share; /* of one CPU, by its tightest cgroup; or 0 */
 };
 
 struct vm {
 	uint64_t serial; /* from 1, and never reused */
 	struct vm_identity identity;
 	bool ended;
+	uint64_t seen_until_ns; /* on a clock that only compares VMs */
 	uint64_t other_cpu_ns;
+	uint64_t start_up_cpu_ns; /* the part of that from before its first vCPU ran */
 	struct vm_traits traits;
 	VEC(struct vcpu) vcpus;
 };
@@ -74,6 +83,9 @@ enum extra {
 	WITH_DISPATCH = 4,
 	WITH_PROBES = 8,
 	WITH_TRACE = 16,
+	WITH_WALKS = 32, /* only that probe */
+	/* Hooks on every MSR exit. Causes bring them along while ignore_msrs is on. */
+	WITH_MSR_RESULTS = 64,
 };
 
 enum probe {
@@ -100,7 +112,9 @@ struct slow_exit {
 
 struct snapshot {
 	struct host_facts host;
-	uint64_t start_ns; /* since 1970 */
+	struct host_setup setup; /* at its end, if that was asked for */
+	uint64_t host_idle_ns;   /* of all CPUs; UNKNOWN without the set-up */
+	uint64_t start_ns;       /* since 1970 */
 	uint64_t duration_ns;
 	bool timed;
 	unsigned extras;                       /* those that were watched for the whole span */
@@ -131,6 +145,8 @@ void probe_counts_add(struct probe_counts *sum, const struct probe_counts *more)
 uint64_t snapshot_lost(const struct snapshot *snapshot);
 
 /* The name that its people use. */
+const char *identity_known_as(const struct vm_identity *vm);
 const char *vm_known_as(const struct vm *vm);
 uint64_t vm_guest_ns(const struct vm *vm);
 uint64_t vm_vcpu_cpu_ns(const struct vm *vm);
+uint64_t vm_throttled_ns(const struct vm *vm);

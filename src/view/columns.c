@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "model/inhibits.h"
+#include "model/units.h"
 #include "view/text.h"
-#include "view/units.h"
 
 #define GETTER(name, member, value)                                                                \
 	static struct cell get_##name(const struct report *report, const struct group *group,      \
@@ -29,6 +29,7 @@ GETTER(nested, number, group->nested)
 GETTER(time, number, group->ended_ns)
 GETTER(cause_kind, text, group->cause.kind ?: "")
 GETTER(cause, text, kind_of_traits(group->place.traits) == CAUSE_UNKNOWN ? NULL : group->cause.cause)
+GETTER(cause_in_full, text, kind_of_traits(group->place.traits) == CAUSE_UNKNOWN ? NULL : group->cause.in_full)
 GETTER(cause_name, text, group->cause.name)
 GETTER(access, text, group->cause.access ?: "")
 GETTER(detail, text, kind_of_traits(group->place.traits) == CAUSE_UNKNOWN ? "not visible" : group->cause.detail)
@@ -87,7 +88,7 @@ const struct column columns[COLUMN_COUNT] = {
 	[COLUMN_CAUSE_NAME] = OF_CAUSE("cause_name", "NAME", get_cause_name),
 	[COLUMN_ACCESS] = OF_CAUSE("access", "ACCESS", get_access),
 	[COLUMN_DETAIL] = OF_CAUSE("detail", "DETAIL", get_detail),
-	[COLUMN_CAUSE_IN_FULL] = { NULL, "CAUSE", STYLE_TEXT, .get = get_cause, .needs = BY_CAUSE },
+	[COLUMN_CAUSE_IN_FULL] = { NULL, "CAUSE", STYLE_TEXT, .get = get_cause_in_full, .needs = BY_CAUSE },
 	[COLUMN_RIP] = { "rip", "RIP", STYLE_TEXT, .get = get_rip, .needs = BY_RIP },
 	[COLUMN_SYMBOL] = { "symbol", "SYMBOL", STYLE_TEXT, .get = get_symbol, .needs = BY_RIP, .is_optional = true },
 	[COLUMN_EXITS] = { "exits", "EXITS", STYLE_COUNT, .get = get_exits, .excludes = NO_SUMS },
@@ -206,23 +207,6 @@ static void write_inhibits(FILE *out, const struct host_facts *host, uint64_t in
 		}
 }
 
-/* As in "port 0x70 write RTC index", or "cr0 write WP". */
-static void write_cause(FILE *out, const struct group *group)
-{
-	const struct cause_text *cause = &group->cause;
-	enum cause_kind kind = kind_of_traits(group->place.traits);
-	bool says_it_all = kind == CAUSE_CR || kind == CAUSE_RAM;
-	const char *words[] = { says_it_all ? NULL : cause->kind, cause->cause, cause->access,
-				says_it_all ? NULL : cause->name, cause->detail };
-	const char *separator = "";
-
-	for (size_t i = 0; i < COUNT_OF(words); i++)
-		if (words[i] && *words[i]) {
-			fprintf(out, "%s%s", separator, words[i]);
-			separator = " ";
-		}
-}
-
 static void write_cell(FILE *out, enum column_id id, const struct report *report,
 		       const struct group *group)
 {
@@ -230,9 +214,7 @@ static void write_cell(FILE *out, enum column_id id, const struct report *report
 	const struct column *column = &columns[id];
 	struct cell cell = column_cell(id, report, group);
 
-	if (id == COLUMN_CAUSE_IN_FULL && cell.text && *cell.text)
-		write_cause(out, group);
-	else if (column->style == STYLE_TEXT)
+	if (column->style == STYLE_TEXT)
 		fputs(!cell.text ? "?" : *cell.text ? cell.text : "-", out);
 	else if (column->style == STYLE_INHIBITS && cell.number != UNKNOWN)
 		write_inhibits(out, &report->snapshot->host, cell.number);

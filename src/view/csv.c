@@ -1,10 +1,10 @@
 #include <string.h>
 
+#include "model/units.h"
 #include "view/columns.h"
 #include "view/objects.h"
 #include "view/output.h"
 #include "view/text.h"
-#include "view/units.h"
 
 /* A spreadsheet would run what begins like a formula, unless an apostrophe leads. */
 static void print_text(FILE *out, const char *raw)
@@ -46,10 +46,14 @@ static void print_value(FILE *out, const json_t *value)
 		json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
 }
 
-void csv_print_objects(FILE *out, const json_t *list, const char *const *fields)
+void csv_print_heading(FILE *out, const char *const *fields)
 {
 	for (const char *const *field = fields; *field; field++)
 		fprintf(out, "%s%c", *field, field[1] ? ',' : '\n');
+}
+
+void csv_print_objects(FILE *out, const json_t *list, const char *const *fields)
+{
 	for (size_t i = 0; i < json_array_size(list); i++)
 		for (const char *const *field = fields; *field; field++) {
 			print_value(out, json_object_get(json_array_get(list, i), *field));

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "view/units.h"
+#include "model/units.h"
 
 struct sentence say_branch(const struct dispatch_facts *facts)
 {

@@ -1,7 +1,7 @@
+#include "model/units.h"
 #include "view/columns.h"
 #include "view/dispatch_words.h"
 #include "view/json_parts.h"
-#include "view/units.h"
 
 static json_t *row_object(const struct report *report, const struct group *group)
 {

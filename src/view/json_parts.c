@@ -1,9 +1,9 @@
 #include "view/json_parts.h"
 
 #include "model/inhibits.h"
+#include "model/units.h"
 #include "view/columns.h"
 #include "view/text.h"
-#include "view/units.h"
 
 json_t *json_of_number(uint64_t value)
 {

@@ -12,6 +12,7 @@ void document_print(FILE *out, enum format format, json_t *document, const char 
 		json_print_line(out, document);
 		return;
 	}
+	csv_print_heading(out, fields);
 	csv_print_objects(out, json_object_get(document, list_key), fields);
 	json_decref(document);
 }

@@ -10,4 +10,5 @@ json_t *document_new(const char *list_key);
 void document_print(FILE *out, enum format format, json_t *document, const char *list_key,
 		    const char *const *fields);
 
+void csv_print_heading(FILE *out, const char *const *fields);
 void csv_print_objects(FILE *out, const json_t *list, const char *const *fields);

@@ -1,7 +1,7 @@
 #include "view/remarks.h"
 
+#include "model/units.h"
 #include "view/text.h"
-#include "view/units.h"
 
 #define MAX_UNFINISHED_LINES 10
 

@@ -1,11 +1,11 @@
 #include <string.h>
 
 #include "model/inhibits.h"
+#include "model/units.h"
 #include "view/grid.h"
 #include "view/remarks.h"
 #include "view/table_parts.h"
 #include "view/text.h"
-#include "view/units.h"
 
 static const enum column_id vm_columns[] = {
 	COLUMN_KNOWN_AS,        COLUMN_TENANT,      COLUMN_PID,

@@ -1,12 +1,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/units.h"
 #include "view/dispatch_words.h"
 #include "view/grid.h"
 #include "view/remarks.h"
 #include "view/table_parts.h"
 #include "view/text.h"
-#include "view/units.h"
 
 #define PS_PER_NS 1000.0
 

@@ -2,9 +2,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "model/units.h"
 #include "view/table_parts.h"
 #include "view/text.h"
-#include "view/units.h"
 
 #define TIME_OF_DAY_AT 11
 #define TIME_OF_DAY_WIDTH 15

@@ -1,10 +1,10 @@
 /* Past changes, and their reversal. */
 #include <string.h>
 
+#include "model/units.h"
 #include "view/grid.h"
 #include "view/text.h"
 #include "view/tune_output.h"
-#include "view/units.h"
 
 static void add_columns(struct grid *grid, const char *const *headings)
 {

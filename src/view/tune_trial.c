@@ -1,10 +1,10 @@
 /* The result of a trial. */
 #include <math.h>
 
+#include "model/units.h"
 #include "view/grid.h"
 #include "view/text.h"
 #include "view/tune_output.h"
-#include "view/units.h"
 
 static const struct {
 	const char *field, *label, *unit;

@@ -1,8 +1,8 @@
 /* The lines above the lists: the host, its totals, any trouble, and where the user is. */
+#include "model/units.h"
 #include "view/remarks.h"
 #include "view/text.h"
 #include "view/top/screen.h"
-#include "view/units.h"
 
 static void write_untrusted(struct pen *pen, enum look look, const char *raw, int most)
 {
@@ -178,12 +178,12 @@ static void draw_path(struct pen *pen, struct top *top)
 		pen_write(pen, LOOK_STRONG, "%s", cause);
 		free(cause);
 	}
-	if (top->shows_dispatch) {
+	if (top->page) {
 		pen_write(pen, LOOK_LABEL, " > ");
-		pen_write(pen, LOOK_STRONG, "dispatch");
+		pen_write(pen, LOOK_STRONG, top->page == PAGE_ADVICE ? "advice" : "dispatch");
 	}
 	next_line(pen);
-	if (report->total.vm && place.vcpu == ANY && is_whole(place) && !top->shows_dispatch)
+	if (report->total.vm && place.vcpu == ANY && is_whole(place) && !top->page)
 		draw_vm_facts(pen, report);
 }
 
@@ -194,7 +194,9 @@ void draw_header(struct pen *pen, struct top *top)
 	draw_totals(pen, top);
 	next_line(pen);
 	draw_trouble(pen, top);
+	if (top->page != PAGE_ADVICE)
+		write_untrusted(pen, LOOK_STRONG, top->hint, COLS);
 	next_line(pen);
-	if (top->depth || top->shows_dispatch)
+	if (top->depth || top->page)
 		draw_path(pen, top);
 }

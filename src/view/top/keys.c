@@ -75,7 +75,8 @@ static void press(struct screen *screen, int key)
 	case '/': case 'f': case KEY_F(3): case KEY_F(4): top->typing = true; top->search[0] = '\0'; break;
 	case 'p': case ' ': top->paused = !top->paused; break;
 	case 'a': top_toggle_causes(top); break;
-	case 'd': top->shows_dispatch = !top->shows_dispatch; top->wants_probes = false; break;
+	case 'd': top_toggle_page(top, PAGE_DISPATCH); break;
+	case 'v': top_toggle_page(top, PAGE_ADVICE); break;
 	case 'r': top->wants_reset = true; break;
 	case 't': top->shows_totals = !top->shows_totals; break;
 	case '+': case '=': step_interval(top, true); break;
@@ -148,7 +149,14 @@ void screen_take_input(struct screen *screen)
 	struct top *top = screen->top;
 
 	for (int key; (key = terminal_key()) != ERR;) {
-		if (key == KEY_MOUSE)
+		if (key != KEY_RESIZE)
+			top->message[0] = '\0';
+		if (top->change && key != KEY_RESIZE)
+			/* A key typed before the question was shown is no answer. */
+			top->change = top->change == CHANGE_ASKED && (key == 'y' || key == 'Y')
+					      ? CHANGE_CONFIRMED
+					      : CHANGE_NONE;
+		else if (key == KEY_MOUSE)
 			use_mouse(screen);
 		else if (top->shows_help)
 			top->shows_help = key == KEY_RESIZE;
@@ -170,6 +178,13 @@ static void draw_search(struct pen *pen, const struct top *top)
 	free(safe);
 }
 
+static const char *enter_label(const struct top *top)
+{
+	if (top->page == PAGE_ADVICE)
+		return top_finding(top) && top_finding(top)->setting ? "Apply" : NULL;
+	return top->page == PAGE_DISPATCH ? "Probes" : "Open";
+}
+
 void draw_key_bar(struct screen *screen, struct pen *pen)
 {
 	const struct top *top = screen->top;
@@ -179,8 +194,9 @@ void draw_key_bar(struct screen *screen, struct pen *pen)
 	} keys[] = {
 		{ '?', "?", "Help" },
 		{ 'q', "q", "Quit" },
-		{ '\r', "Enter", "Open" },
+		{ '\r', "Enter", enter_label(top) },
 		{ ESCAPE, "Esc", *top->search ? "Clear" : "Back" },
+		{ 'v', "v", "Advice" },
 		{ 'a', "a", top->lists_causes ? "Reasons" : "Causes" },
 		{ 'd', "d", "Dispatch" },
 		{ 's', "s", "Sort" },
@@ -190,6 +206,10 @@ void draw_key_bar(struct screen *screen, struct pen *pen)
 		{ 't', "t", top->shows_totals ? "Live" : "Total" },
 	};
 
+	if (top->change == CHANGE_ASKED) {
+		pen_write(pen, LOOK_STRONG, "y changes it; any other key does not");
+		return;
+	}
 	if (top->typing || *top->search)
 		draw_search(pen, top);
 	if (top->typing) {
@@ -197,6 +217,9 @@ void draw_key_bar(struct screen *screen, struct pen *pen)
 		return;
 	}
 	for (size_t i = 0; i < COUNT_OF(keys); i++) {
+		if (!keys[i].label)
+			continue;
+
 		int start = pen->x,
 		    end = start + (int)(strlen(keys[i].name) + strlen(keys[i].label)) + 1;
 
@@ -216,7 +239,7 @@ void draw_help(struct pen *pen)
 		{ "Keys", NULL },
 		{ "Up Down Tab", "move (also j k PgUp PgDn Home End); switch lists" },
 		{ "Enter Esc", "open a VM, vCPU, reason or cause; go back (also Right, Left)" },
-		{ "a d", "list causes in place of reasons; show dispatch and thunks" },
+		{ "v a d", "advice; causes in place of reasons; dispatch and thunks" },
 		{ "s c i", "next order; order by CPU; invert the order" },
 		{ "/ p q", "search names, tenants, ids and classes; pause; quit" },
 		{ "t r + -", "show totals; reset them; longer or shorter interval" },

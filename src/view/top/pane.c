@@ -1,9 +1,9 @@
 /* One list of VMs, vCPUs, reasons or causes. */
 #include <sys/param.h>
 
+#include "model/units.h"
 #include "view/top/screen.h"
 #include "view/top/widgets.h"
-#include "view/units.h"
 
 #define MIN_NAME_WIDTH 16
 #define MAX_NAME_WIDTH 36

@@ -30,7 +30,7 @@ static void draw_nothing(struct pen *pen, struct top *top)
 	const struct report *report = &top->here;
 
 	next_line(pen);
-	if (top->shows_dispatch && !top->possible_extras)
+	if (top->page && !top->possible_extras)
 		pen_paragraph(
 			pen, LOOK_PLAIN,
 			"This is not watched with --counts-only, or where the kernel refuses it.");
@@ -72,9 +72,11 @@ static void draw_body(struct screen *screen, struct pen *pen, int bottom)
 {
 	struct top *top = screen->top;
 
-	if (!top->here.total.vcpus) {
+	if (top->page == PAGE_ADVICE && top->possible_extras) {
+		draw_advice(pen, top, bottom - pen->y);
+	} else if (!top->here.total.vcpus) {
 		draw_nothing(pen, top);
-	} else if (top->shows_dispatch) {
+	} else if (top->page == PAGE_DISPATCH) {
 		draw_dispatch(pen, top, bottom - pen->y);
 	} else if (!is_whole(top_level(top)->place)) {
 		draw_page(screen, pen, bottom);
@@ -102,7 +104,7 @@ void screen_draw(struct screen *screen)
 		draw_body(screen, &pen, legend.y);
 		move(legend.y, 0);
 		clrtobot();
-		if (top->last.timed && top->here.total.vcpus && !top->shows_dispatch)
+		if (top->last.timed && top->here.total.vcpus && !top->page)
 			draw_legend(&legend, NULL);
 		draw_key_bar(screen, &keys);
 	}

@@ -31,6 +31,7 @@ void top_free(struct top *top)
 	free_reports(top);
 	top_reset(top);
 	snapshot_clear(&top->last);
+	advice_free(&top->advice);
 }
 
 void top_add_interval(struct top *top, struct snapshot *interval)
@@ -67,8 +68,10 @@ unsigned top_wanted_extras(struct top *top)
 	struct place place = top_level(top)->place;
 	unsigned wanted = place.traits != ANY || lists_causes(top, place) ? WITH_CAUSES : 0;
 
-	if (top->shows_dispatch)
+	if (top->page == PAGE_DISPATCH)
 		wanted = WITH_DISPATCH | (top->wants_probes ? WITH_PROBES : 0);
+	if (top->page == PAGE_ADVICE)
+		wanted = ADVICE_EXTRAS;
 	return wanted & top->possible_extras;
 }
 
@@ -200,10 +203,12 @@ void top_rebuild(struct top *top)
 	free_reports(top);
 	report_build(&top->host, shown, top->filter, WHOLE_HOST, 0);
 	top->pane_count = 0;
-	if (top->shows_dispatch) {
+	if (top->page == PAGE_DISPATCH)
 		build_dispatch(top, details);
+	if (top->page == PAGE_ADVICE)
+		report_build(&top->here, details, top->filter, WHOLE_HOST, 0);
+	if (top->page)
 		return;
-	}
 	if (level->place.traits != ANY)
 		shown = details;
 	report_build(&top->here, shown, top->filter, level->place, 0);
@@ -239,6 +244,12 @@ void top_move(struct top *top, int rows)
 	struct level *level = top_level(top);
 	int pane = level->focus, row = level->cursors[pane].row;
 
+	if (top->page == PAGE_ADVICE) {
+		top->finding =
+			MAX(MIN(top->finding + rows, (int)top->advice.findings.count - 1), 0);
+		top->pins_finding = true;
+		return;
+	}
 	if (rows == 1 && pane == 0 && row + 1 >= (int)top->panes[0].groups.count)
 		top_select(top, 1, 0);
 	else if (rows == -1 && pane == 1 && row == 0)
@@ -252,8 +263,10 @@ void top_enter(struct top *top)
 	struct level *level = top_level(top);
 	struct cursor *cursor = &level->cursors[level->focus];
 
-	if (top->shows_dispatch)
+	if (top->page == PAGE_DISPATCH)
 		top->wants_probes = !top->wants_probes;
+	if (top->page == PAGE_ADVICE && top_finding(top) && top_finding(top)->setting)
+		top->change = CHANGE_WANTED;
 	if (level->focus >= top->pane_count || !top->panes[level->focus].groups.count)
 		return;
 	top_select(top, level->focus, cursor->row);
@@ -265,8 +278,8 @@ void top_leave(struct top *top)
 {
 	if (*top->search)
 		top->search[0] = '\0';
-	else if (top->shows_dispatch)
-		top->shows_dispatch = top->wants_probes = false;
+	else if (top->page)
+		top_toggle_page(top, top->page);
 	else if (top->depth)
 		top->depth--;
 }
@@ -275,4 +288,12 @@ void top_toggle_causes(struct top *top)
 {
 	top->lists_causes = !top->lists_causes;
 	memset(top_level(top)->cursors, 0, sizeof(top_level(top)->cursors));
+}
+
+void top_toggle_page(struct top *top, enum top_page page)
+{
+	top->page = top->page == page ? PAGE_LISTS : page;
+	top->wants_probes = top->pins_finding = false;
+	top->change = CHANGE_NONE;
+	top_set_advice(top, &(struct advice){ 0 });
 }

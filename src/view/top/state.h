@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/checkup.h"
+#include "model/findings.h"
 #include "view/order.h"
 #include "view/top/trends.h"
 
@@ -21,6 +22,20 @@ struct level {
 	struct cursor cursors[MAX_PANES];
 };
 
+enum top_page {
+	PAGE_LISTS,
+	PAGE_DISPATCH,
+	PAGE_ADVICE,
+};
+
+/* Of applying a finding. The screen only asks; its owner prepares and writes. */
+enum change_step {
+	CHANGE_NONE,
+	CHANGE_WANTED,
+	CHANGE_ASKED,
+	CHANGE_CONFIRMED,
+};
+
 struct top {
 	const struct filter *filter;
 	struct snapshot last, totals;
@@ -35,7 +50,14 @@ struct top {
 	struct order order;
 	char search[64];
 	bool typing, paused, shows_totals, shows_help, wants_reset, wants_quit;
-	bool lists_causes, shows_dispatch, wants_probes;
+	enum top_page page;
+	bool lists_causes, wants_probes;
+
+	struct advice advice;
+	int finding; /* that is selected */
+	bool pins_finding;
+	enum change_step change;
+	char hint[2 * NAME_SIZE], message[1024]; /* untrusted */
 
 	/* Derived from the above by top_rebuild(). */
 	struct report host, here, panes[MAX_PANES];
@@ -64,6 +86,14 @@ void top_move(struct top *top, int rows);
 void top_enter(struct top *top);
 void top_leave(struct top *top);
 void top_toggle_causes(struct top *top);
+void top_toggle_page(struct top *top, enum top_page page);
+
+/* The hint names the finding, or else the suspect. Either may be NULL. */
+void top_set_hint(struct top *top, const struct finding *finding, const struct vm *suspect);
+/* Takes it over. */
+void top_set_advice(struct top *top, const struct advice *advice);
+/* The one that is selected, or NULL. */
+const struct finding *top_finding(const struct top *top);
 
 /* The column that stands for the order in a list with these dimensions. */
 enum column_id top_sorted_column(const struct top *top, unsigned by);

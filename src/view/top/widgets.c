@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "view/units.h"
+#include "model/units.h"
 
 #define SLICES (PARTS + 1)
 

@@ -1,4 +1,4 @@
-#include "view/units.h"
+#include "model/units.h"
 
 #include <stdarg.h>
 #include <stdio.h>

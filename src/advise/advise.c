@@ -1,0 +1,171 @@
+#include "advise/advise.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "advise/rule.h"
+
+#define CLOSER_LOOK_RATE 1000
+#define CLOSER_LOOK_PERCENT 2
+
+static const struct rule *rule_at(size_t index)
+{
+	static const struct rule *const lists[] = { device_rules,     halt_rules,
+						    register_rules,   interrupt_rules,
+						    scheduling_rules, memory_rules,
+						    known_cost_rules };
+
+	for (size_t list = 0; list < COUNT_OF(lists); list++)
+		for (const struct rule *rule = lists[list]; rule->id; rule++)
+			if (!index--)
+				return rule;
+	return NULL;
+}
+
+static struct scene scene_of(const struct snapshot *snapshot, const struct vm *vm)
+{
+	uint64_t life_ns = life_of(vm);
+
+	return (struct scene){ snapshot, &snapshot->setup, snapshot->host.isa, vm,
+			       MAX(life_ns, NS_PER_S) };
+}
+
+static void describe_load(const struct scene *scene, const struct load *load,
+			  struct finding *finding)
+{
+	struct cause_text cause = cause_text_of(load->top.key & CAUSE_TRAITS, load->top.operand);
+
+	say(&finding->evidence,
+	    "%s exits a second cost vCPU %lu %s of its time, most of all on %s.",
+	    per_second(scene, load->tally.exits).text, load->worst_vcpu,
+	    say_share(load->share).text,
+	    cause.kind ? cause.in_full : reason_of(scene->isa, reason_key(load->top)).name);
+	say(&finding->gain, "At most their stall: %s of a CPU.", cpu_share(scene, load->ns).text);
+}
+
+static void apply(const struct rule *rule, const struct scene *scene, struct advice *advice)
+{
+	struct load load = load_of(scene, rule->takes, rule->parts);
+
+	if (!is_enough(&load, rule->min_rate, rule->min_percent))
+		return;
+
+	struct finding finding = {
+		.id = rule->id,
+		.severity = rule->medium_percent ? severity_of(load.share, rule->medium_percent)
+						 : SEVERITY_INFO,
+		.vm = scene->vm->identity,
+		.gain_ns = load.ns,
+		.stake_ns = load.ns,
+	};
+
+	describe_load(scene, &load, &finding);
+	if (rule->judge(scene, &load, &finding)) {
+		*vec_push(advice->findings) = finding;
+	} else {
+		free(finding.evidence);
+		free(finding.action);
+		free(finding.gain);
+	}
+}
+
+static const char *why_not(const struct rule *rule, const struct snapshot *snapshot)
+{
+	unsigned missing = rule->needs & ~snapshot->extras;
+
+	if (!snapshot->timed)
+		return "times are unknown";
+	if (missing)
+		return missing & WITH_CAUSES ? "causes were not watched"
+					     : "dispatch was not watched";
+	if (rule->needs & WITH_WALKS && !(snapshot->dispatch->probes & PROBE_WALKS))
+		return "the walk probe did not attach";
+	if (rule->needs == WITH_DISPATCH && snapshot->dispatch->routes.problem)
+		return snapshot->dispatch->routes.problem;
+	return NULL;
+}
+
+static int most_at_stake_first(const void *left, const void *right)
+{
+	const struct finding *a = left, *b = right;
+
+	return compare_words(&b->stake_ns, &a->stake_ns, 1) ?: strcmp(a->id, b->id) ?: strcmp(a->vm.id, b->vm.id);
+}
+
+/* The VMs that a long run has folded into one are no VM to advise on. */
+static bool is_advised(const struct vm *vm, const struct filter *filter)
+{
+	return vm->serial && filter_takes_vm(filter, &vm->identity);
+}
+
+void advise(struct advice *advice, const struct snapshot *snapshot, const struct filter *filter)
+{
+	const struct rule *rule;
+
+	*advice = (struct advice){ .duration_ns = snapshot->duration_ns };
+	for (size_t i = 0; (rule = rule_at(i)); i++)
+		*vec_push(advice->checks) =
+			(struct rule_check){ rule->id, why_not(rule, snapshot) };
+	vec_each(vm, snapshot->vms) {
+		if (!is_advised(vm, filter))
+			continue;
+
+		struct scene scene = scene_of(snapshot, vm);
+
+		advice->vms++;
+		for (size_t i = 0; (rule = rule_at(i)); i++)
+			if (!why_not(rule, snapshot))
+				apply(rule, &scene, advice);
+	}
+	if (advice->findings.count)
+		qsort(advice->findings.items, advice->findings.count, sizeof(struct finding),
+		      most_at_stake_first);
+}
+
+static bool has_causes(const struct exit_kind *exit)
+{
+	return exit->code != UINT32_MAX && reason_has_causes(exit->isa, exit->code);
+}
+
+const struct vm *advise_closer_look(const struct snapshot *snapshot, const struct filter *filter)
+{
+	const struct vm *worst = NULL;
+	uint64_t most = 0;
+
+	vec_each(vm, snapshot->vms) {
+		struct scene scene = scene_of(snapshot, vm);
+		struct load load = load_of(&scene, has_causes, HANDLING);
+
+		if (is_advised(vm, filter) &&
+		    is_enough(&load, CLOSER_LOOK_RATE, CLOSER_LOOK_PERCENT) && load.share >= most) {
+			worst = vm;
+			most = load.share;
+		}
+	}
+	return worst;
+}
+
+const char *rule_id(size_t index)
+{
+	const struct rule *rule = rule_at(index);
+
+	return rule ? rule->id : NULL;
+}
+
+const char *rule_subject(size_t index)
+{
+	return rule_at(index)->subject;
+}
+
+char *rule_thresholds(size_t index)
+{
+	const struct rule *rule = rule_at(index);
+	char *text = NULL;
+
+	if (rule->min_rate)
+		say(&text, "From %s a second.", say_count(rule->min_rate).text);
+	if (rule->medium_percent)
+		say(&text, "Info from %u%%, medium from %u%%, high from %u%%.", rule->min_percent,
+		    rule->medium_percent, MAX(HIGH_PERCENT, 2 * rule->medium_percent));
+	return text;
+}

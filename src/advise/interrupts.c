@@ -1,0 +1,204 @@
+/* Rules on IPIs, timers and the APIC. */
+#include <string.h>
+
+#include "advise/apic.h"
+#include "advise/remedies.h"
+#include "model/inhibits.h"
+
+#define KVM_SEND_IPI 10
+#define HYPERV_SEND_IPI 0xb
+#define HYPERV_SEND_IPI_EX 0x15
+#define SVM_AVIC_INCOMPLETE_IPI 0x401
+#define SVM_VINTR 0x64
+#define VMX_INTERRUPT_WINDOW 7
+#define VMX_TPR_BELOW_THRESHOLD 43
+
+static bool is_ipi(const struct exit_kind *exit)
+{
+	uint64_t offset = apic_register(exit);
+
+	return offset == APIC_ICR || offset == APIC_ICR_HIGH ||
+	       (exit->isa == ISA_SVM && exit->code == SVM_AVIC_INCOMPLETE_IPI) ||
+	       (exit->kind == CAUSE_HYPERCALL && exit->operand == KVM_SEND_IPI) ||
+	       (exit->kind == CAUSE_HYPERV_CALL &&
+		(exit->operand == HYPERV_SEND_IPI || exit->operand == HYPERV_SEND_IPI_EX));
+}
+
+static bool judge_ipis(const struct scene *scene, const struct load *load, struct finding *finding)
+{
+	bool by_register = kind_of_traits(load->top.key) != CAUSE_HYPERCALL &&
+			   kind_of_traits(load->top.key) != CAUSE_HYPERV_CALL;
+
+	if (by_register && has_config(scene, CONFIG_HYPERV) && !has_config(scene, CONFIG_HV_IPI))
+		prescribe(scene, finding, REMEDY_HV_IPI);
+	else if (by_register && has_config(scene, CONFIG_NO_PV_IPI))
+		prescribe(scene, finding, REMEDY_PV_IPI);
+	if (!finding->risk)
+		place_action(finding, WHERE_GUEST, false,
+			     "A guest that polls uses more of the host's CPU.");
+	say(&finding->action,
+	    "The guest's threads keep waking each other across vCPUs. Keep those that talk on one "
+	    "vCPU, or in Linux run `modprobe cpuidle-haltpoll force=1`: a polling vCPU needs no "
+	    "IPI.");
+	return true;
+}
+
+/* All but IPIs, which only some CPUs can send without an exit. */
+static bool is_spared_by_apicv(const struct exit_kind *exit)
+{
+	uint64_t offset = apic_register(exit);
+
+	if (exit->isa == ISA_SVM)
+		return exit->code == SVM_VINTR || offset == APIC_EOI || offset == APIC_TPR ||
+		       (exit->kind == CAUSE_MMIO && is_ipi(exit));
+	return exit->code == VMX_INTERRUPT_WINDOW || exit->code == VMX_TPR_BELOW_THRESHOLD ||
+	       offset == APIC_EOI || offset == APIC_TPR;
+}
+
+static bool lift_inhibit(const struct scene *scene, const char *name, struct finding *finding)
+{
+	return (!strcmp(name, "pit_reinj") && prescribe(scene, finding, REMEDY_PIT_DISCARD)) ||
+	       (!strcmp(name, "hyperv") && prescribe(scene, finding, REMEDY_HV_AVIC));
+}
+
+static bool judge_apicv(const struct scene *scene, const struct load *load, struct finding *finding)
+{
+	uint64_t inhibits = scene->vm->traits.apicv_inhibits;
+
+	(void)load;
+	if (!inhibits)
+		return false;
+	if (inhibits & 1) {
+		if (!scene->setup->has_apicv || scene->setup->apicv != ANSWER_NO ||
+		    (scene->isa == ISA_SVM && scene->setup->tdp == ANSWER_NO))
+			return false;
+		say(&finding->evidence, "The CPU has %s, but the module has it off.",
+		    apicv_name(scene->isa));
+		finding->risk =
+			"Some CPUs have errata in it, which is why it can be off by default.";
+		prescribe_at_load(finding,
+				  scene->isa == ISA_VMX ? "kvm_intel.enable_apicv" : "kvm_amd.avic",
+				  "Y");
+		return true;
+	}
+	for (unsigned bit = 1; bit < INHIBITS; bit++) {
+		struct inhibit inhibit = inhibit_of(&scene->snapshot->host, bit);
+
+		if (!(inhibits >> bit & 1))
+			continue;
+		say(&finding->evidence, "%s is inhibited (%s): %s.", apicv_name(scene->isa),
+		    inhibit.name, inhibit.meaning);
+		if (!lift_inhibit(scene, inhibit.name, finding))
+			say(&finding->action, "No option of this platform is known to lift '%s'.",
+			    inhibit.name);
+	}
+	if (!finding->risk) {
+		finding->severity = SEVERITY_INFO;
+		place_action(finding, WHERE_VM_CONFIG, true, "None.");
+	}
+	return true;
+}
+
+static bool is_xapic_send_or_timer(const struct exit_kind *exit)
+{
+	return exit->kind != CAUSE_MSR &&
+	       (apic_register(exit) == APIC_TIMER_COUNT || (apic_register(exit) && is_ipi(exit)));
+}
+
+static bool is_x2apic_timer(const struct exit_kind *exit)
+{
+	return exit->kind == CAUSE_MSR && apic_register(exit) == APIC_TIMER_COUNT;
+}
+
+static bool is_x2apic_send(const struct exit_kind *exit)
+{
+	return exit->kind == CAUSE_MSR && exit->operand == 0x830;
+}
+
+static bool is_send_or_timer(const struct exit_kind *exit)
+{
+	return is_xapic_send_or_timer(exit) || is_x2apic_timer(exit) || is_x2apic_send(exit) ||
+	       is_tsc_deadline(exit);
+}
+
+#define FAST_PATH_RATE 2000
+#define FAST_PATH_PERCENT 5
+
+/* Narrows the finding to the exits that one setting keeps slow, if they are enough. */
+static bool blames(const struct scene *scene, takes_exit *takes, const char *what,
+		   struct finding *finding)
+{
+	struct load load = load_of(scene, takes, HANDLING);
+
+	if (!is_enough(&load, FAST_PATH_RATE, 1))
+		return false;
+	finding->severity = severity_of(load.share, FAST_PATH_PERCENT);
+	finding->gain_ns = finding->stake_ns = load.ns;
+	replace(&finding->evidence, "%s %s a second cost vCPU %lu %s of its time.",
+		per_second(scene, load.tally.exits).text, what, load.worst_vcpu,
+		say_share(load.share).text);
+	replace(&finding->gain, "Less than their stall, %s of a CPU: a fast exit is still an exit.",
+		cpu_share(scene, load.ns).text);
+	return true;
+}
+
+/* The VM's configuration takes a feature away, or else the guest does not use it. */
+static void offer_feature(const struct scene *scene, struct finding *finding, bool may_be_missing,
+			  enum remedy remedy, const char *in_guest)
+{
+	if (may_be_missing && prescribe(scene, finding, remedy))
+		return;
+	place_action(finding, WHERE_GUEST, true, "An old guest may lack the support.");
+	say(&finding->action, "%s", in_guest);
+}
+
+static bool judge_fast_path(const struct scene *scene, const struct load *load,
+			    struct finding *finding)
+{
+	const struct host_setup *setup = scene->setup;
+	const char *turned_off = "It is the default; someone may have turned it off for a reason.";
+
+	(void)load;
+	if (blames(scene, is_xapic_send_or_timer, "accesses to the xAPIC's ICR and timer",
+		   finding)) {
+		say(&finding->evidence, "Only an x2APIC's can take the fast path.");
+		offer_feature(
+			scene, finding, has_config(scene, CONFIG_NO_X2APIC), REMEDY_X2APIC,
+			"Have the guest use its x2APIC: in Linux, remove nox2apic; in Windows, "
+			"run `bcdedit /set x2apicpolicy enable`.");
+	} else if (setup->preemption_timer == ANSWER_NO && setup->has_preemption_timer &&
+		   blames(scene, is_tsc_deadline, "TSC-deadline writes", finding)) {
+		say(&finding->evidence,
+		    "Their fast path needs the VMX preemption timer, which is off.");
+		finding->risk = turned_off;
+		prescribe_at_load(finding, "kvm_intel.preemption_timer", "Y");
+	} else if (setup->nrips == ANSWER_NO && setup->has_nrips &&
+		   blames(scene, is_x2apic_send, "ICR writes", finding)) {
+		say(&finding->evidence, "Their fast path needs nrips, which is off.");
+		finding->risk = turned_off;
+		prescribe_at_load(finding, "kvm_amd.nrips", "1");
+	} else if (setup->preemption_timer == ANSWER_YES &&
+		   blames(scene, is_x2apic_timer, "writes of the APIC timer's count", finding)) {
+		say(&finding->evidence, "Only the TSC-deadline timer can take the fast path.");
+		offer_feature(
+			scene, finding,
+			has_config(scene, CONFIG_NO_TSC_DEADLINE) ||
+				lacks_config(scene, CONFIG_HOST_CPU),
+			REMEDY_TSC_DEADLINE,
+			"Have the guest use that timer: in Linux, remove lapic=notscdeadline.");
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/* clang-format off */
+const struct rule interrupt_rules[] = {
+	{ "ipi-storm", "IPIs, by the ICR or a hypercall", WITH_CAUSES, is_ipi, HANDLING, 4000, 2, 10, judge_ipis },
+	{ "apicv-off", "EOI, TPR and interrupt-window exits, if APICv or AVIC is inhibited, or off on a CPU that has it",
+	  WITH_CAUSES, is_spared_by_apicv, HANDLING, 2000, 1, 5, judge_apicv },
+	{ "fast-path-missed", "IPI and timer writes that one setting keeps off the fast path: xAPIC mode, preemption_timer, nrips, or no TSC-deadline timer",
+	  WITH_CAUSES, is_send_or_timer, HANDLING, FAST_PATH_RATE, 1, FAST_PATH_PERCENT, judge_fast_path },
+	{ 0 },
+};
+/* clang-format on */

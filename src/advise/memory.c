@@ -1,0 +1,88 @@
+/* Rules on page faults and paging. */
+#include "advise/remedies.h"
+
+#define PF_VECTOR 14
+
+static bool is_ram_fault(const struct exit_kind *exit)
+{
+	return exit->kind == CAUSE_RAM;
+}
+
+static bool judge_faults(const struct scene *scene, const struct load *load,
+			 struct finding *finding)
+{
+	const struct host_setup *setup = scene->setup;
+
+	if (load->tally.ns[PART_BLOCKED] > load->ns / 2) {
+		place_action(finding, WHERE_HOST, false,
+			     "RAM that stays resident is not there for others.");
+		say(&finding->evidence, "Most of it is sleep: the pages come from elsewhere.");
+		say(&finding->action,
+		    "Keep its RAM resident: look at VmSwap in /proc/%u/status and at its cgroup's "
+		    "memory "
+		    "limit. After a post-copy migration or a restore, this ends by itself.",
+		    scene->vm->identity.pid);
+		return true;
+	}
+	if (setup->nx_huge_pages == ANSWER_YES && !setup->has_itlb_multihit) {
+		say(&finding->evidence,
+		    "KVM splits huge pages that hold code, though this CPU has no iTLB multihit.");
+		finding->risk =
+			"It drops every guest's mappings once. On a CPU with that bug, a guest "
+			"could hang the host.";
+		prescribe_live(finding, "kvm.nx_huge_pages", "N");
+		say(&finding->action, "It also needs --unsafe.");
+		return true;
+	}
+	if (!has_config(scene, CONFIG_HUGE_PAGES))
+		prescribe(scene, finding, REMEDY_HUGE_PAGES);
+	if (!finding->risk)
+		place_action(finding, WHERE_HOST, false,
+			     "Without balancing, memory can stay on a far node.");
+	if (setup->numa_balancing == ANSWER_YES)
+		say(&finding->action, "NUMA balancing unmaps its pages again and again; `sysctl "
+				      "kernel.numa_balancing=0` on the host ends that.");
+	say(&finding->action,
+	    "A boot, a migration and a balloon fault too, and end by themselves.");
+	return true;
+}
+
+static bool is_shadow_paging(const struct exit_kind *exit)
+{
+	return exit->class == CLASS_TLB ||
+	       (exit->kind == CAUSE_EXCEPTION && exit->operand == PF_VECTOR) ||
+	       (exit->kind == CAUSE_CR && exit->operand >> CR_NUMBER_SHIFT == 3);
+}
+
+static bool judge_tdp(const struct scene *scene, const struct load *load, struct finding *finding)
+{
+	bool on_intel = scene->isa == ISA_VMX;
+
+	(void)load;
+	if (scene->setup->tdp != ANSWER_NO)
+		return false;
+	say(&finding->evidence, "%s is off, so KVM shadows the guest's page tables.",
+	    on_intel ? "EPT" : "NPT");
+	if (scene->setup->has_tdp) {
+		finding->risk =
+			on_intel
+				? "On a CPU with L1TF, EPT being off is a mitigation; check "
+				  "/sys/devices/system/cpu/vulnerabilities/l1tf."
+				: "It is the default; someone may have turned it off for a reason.";
+		prescribe_at_load(finding, on_intel ? "kvm_intel.ept" : "kvm_amd.npt", "Y");
+	} else {
+		place_action(finding, WHERE_HOST, true, "None.");
+		say(&finding->action,
+		    "This CPU does not offer it, so no setting here helps. Move the VM; if "
+		    "this host is a VM itself, have its own host pass the feature on.");
+	}
+	return true;
+}
+
+/* clang-format off */
+const struct rule memory_rules[] = {
+	{ "page-fault-storm", "Second-level faults on RAM", WITH_CAUSES, is_ram_fault, HANDLING, 20, 2, 10, judge_faults },
+	{ "tdp-off", "Page-fault, CR3 and TLB exits, if EPT or NPT is off", WITH_CAUSES, is_shadow_paging, HANDLING, 100, 1, 2, judge_tdp },
+	{ 0 },
+};
+/* clang-format on */

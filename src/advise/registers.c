@@ -1,0 +1,210 @@
+/* Rules on MSRs, CPUID and the instructions of a nested hypervisor. */
+#include "advise/apic.h"
+#include "advise/remedies.h"
+
+#define MSR_HV_CRASH_CONTROL 0x40000105
+#define MSR_HV_FIRST_TIMER 0x400000b0
+#define VMX_TRIPLE_FAULT 2
+#define VMX_VMREAD 23
+#define VMX_VMWRITE 25
+#define SVM_SHUTDOWN 0x7f
+#define REPEATED_FAILURES 100
+#define LOG_FLOOD_RATE 10
+
+static bool is_failed_msr(const struct exit_kind *exit)
+{
+	return exit->kind == CAUSE_MSR && exit->traits & CAUSE_FAILED;
+}
+
+static bool is_unsupported_msr(const struct exit_kind *exit)
+{
+	return is_failed_msr(exit) && exit->traits & CAUSE_UNSUPPORTED;
+}
+
+static bool is_ignored_msr(const struct exit_kind *exit)
+{
+	return exit->kind == CAUSE_MSR && exit->traits & CAUSE_IGNORED;
+}
+
+static bool is_crash(const struct exit_kind *exit)
+{
+	return exit->code == (exit->isa == ISA_VMX ? VMX_TRIPLE_FAULT : SVM_SHUTDOWN) ||
+	       (exit->kind == CAUSE_MSR && exit->operand == MSR_HV_CRASH_CONTROL &&
+		exit->traits & CAUSE_WRITE);
+}
+
+static const char *access_of(const struct load *load)
+{
+	return load->top.key & CAUSE_WRITE ? "write" : "read";
+}
+
+static bool judge_log_flood(const struct scene *scene, struct finding *finding)
+{
+	struct load ignored = load_of(scene, is_ignored_msr, HANDLING);
+
+	if (scene->setup->report_ignored_msrs != ANSWER_YES || ignored.rate < LOG_FLOOD_RATE)
+		return false;
+	finding->severity = SEVERITY_MEDIUM;
+	finding->gain_ns = finding->stake_ns = ignored.ns;
+	replace(&finding->evidence,
+		"KVM ignores %s MSR accesses a second, such as a %s of %#lx, and logs them.",
+		per_second(scene, ignored.tally.exits).text, access_of(&ignored),
+		ignored.top.operand);
+	replace(&finding->gain, "A readable kernel log, and at most their stall: %s of a CPU.",
+		cpu_share(scene, ignored.ns).text);
+	finding->risk = "The log no longer tells of any guest's ignored MSRs; kvmlens still does.";
+	prescribe_live(finding, "kvm.report_ignored_msrs", "N");
+	return true;
+}
+
+static bool judge_unknown_msr(const struct scene *scene, const struct load *failed,
+			      struct finding *finding)
+{
+	if (!failed->tally.exits)
+		return judge_log_flood(scene, finding);
+
+	struct load unsupported = load_of(scene, is_unsupported_msr, HANDLING);
+	const struct load *shown = unsupported.tally.exits ? &unsupported : failed;
+	bool crashed = load_of(scene, is_crash, 0).tally.exits;
+
+	replace(&finding->evidence, "%s MSR %s failed with a #GP, such as a %s of %#lx. %s",
+		say_count(failed->tally.exits).text,
+		failed->tally.exits == 1 ? "access" : "accesses", access_of(shown),
+		shown->top.operand,
+		crashed ? "The guest also crashed, or reset by a triple fault."
+			: "The guest has not crashed; one that probes for an MSR expects this.");
+	if (crashed) {
+		finding->severity = SEVERITY_HIGH;
+		finding->stake_ns = scene->snapshot->duration_ns * scene->vm->vcpus.count;
+		finding->gain_ns = UNKNOWN;
+		replace(&finding->gain, "A guest that runs, if that access is what killed it.");
+	} else if (failed->tally.exits >= REPEATED_FAILURES) {
+		finding->severity = SEVERITY_MEDIUM;
+	}
+	if (unsupported.tally.exits && scene->setup->ignore_msrs == ANSWER_NO) {
+		finding->risk =
+			"Every guest on the host then reads 0 from an MSR that KVM lacks, and its "
+			"writes vanish. One that probes for a feature may think that it is there.";
+		prescribe_live(finding, "kvm.ignore_msrs", "Y");
+		return true;
+	}
+	place_action(finding, WHERE_GUEST, false, NO_RISK);
+	say(&finding->action, "%s Update the guest's driver, or use a CPU model with that feature.",
+	    scene->setup->ignore_msrs == ANSWER_YES
+		    ? "ignore_msrs is on already, so KVM knows this MSR and refuses the access."
+		    : "KVM was not seen to lack this MSR, and ignore_msrs covers only those that "
+		      "it lacks.");
+	say_how_to_find_code(scene, finding, "msr");
+	return true;
+}
+
+/* Timers and IPIs have rules of their own. */
+static bool is_other_msr(const struct exit_kind *exit)
+{
+	return exit->kind == CAUSE_MSR && !(exit->traits & CAUSE_FAILED) && !apic_register(exit) &&
+	       !is_tsc_deadline(exit) && exit->operand - MSR_HV_FIRST_TIMER >= 8;
+}
+
+static const char *advice_on_msr(uint64_t msr)
+{
+	static const char *const profiling =
+		"A profiler or watchdog in the guest uses the performance "
+		"counters. Stop it; in Linux, set kernel.nmi_watchdog=0.";
+	const struct {
+		uint64_t first, last;
+		const char *advice;
+	} table[] = {
+		{ 0x1d9, 0x1d9,
+		  "A debugger, profiler or anti-cheat driver in the guest keeps switching branch "
+		  "tracing. Stop it." },
+		{ 0x48, 0x49,
+		  "These are the guest's own Spectre mitigations. Keep them; a CPU model with "
+		  "eIBRS "
+		  "or AutoIBRS needs fewer." },
+		{ 0xe7, 0xe8,
+		  "The guest samples its CPU's frequency. Stop the monitor that does." },
+		{ 0x40000020, 0x40000020,
+		  "The guest cannot use its TSC page, which needs a stable TSC on the host: check "
+		  "that "
+		  "the host's clocksource is tsc." },
+		{ 0xc1, 0xc8, profiling },
+		{ 0x186, 0x18d, profiling },
+		{ 0x309, 0x30b, profiling },
+		{ 0x38d, 0x390, profiling },
+		{ 0xc0010000, 0xc0010007, profiling },
+		{ 0xc0010200, 0xc001020b, profiling },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(table); i++)
+		if (msr >= table[i].first && msr <= table[i].last)
+			return table[i].advice;
+	return "No setting of the host makes this MSR cheaper. Stop the guest from using it so "
+	       "often.";
+}
+
+static bool judge_msr(const struct scene *scene, const struct load *load, struct finding *finding)
+{
+	place_action(finding, WHERE_GUEST, false, NO_RISK);
+	say(&finding->action, "%s", advice_on_msr(load->top.operand));
+	say_how_to_find_code(scene, finding, "msr");
+	return true;
+}
+
+static bool is_cpuid(const struct exit_kind *exit)
+{
+	return exit->class == CLASS_CPUID;
+}
+
+static bool judge_cpuid(const struct scene *scene, const struct load *load, struct finding *finding)
+{
+	(void)load;
+	place_action(finding, WHERE_GUEST, false, NO_RISK);
+	say(&finding->action,
+	    "CPUID always exits, whatever the settings. Have the guest's code keep "
+	    "the answer, or use LFENCE or SERIALIZE as its barrier.");
+	say_how_to_find_code(scene, finding, "cpuid");
+	return true;
+}
+
+static bool is_of_hypervisor(const struct exit_kind *exit)
+{
+	return exit->class == CLASS_VIRTUALIZATION;
+}
+
+static bool is_vmcs_access(const struct exit_kind *exit)
+{
+	return exit->isa == ISA_VMX && (exit->code == VMX_VMREAD || exit->code == VMX_VMWRITE);
+}
+
+static bool judge_nested(const struct scene *scene, const struct load *load,
+			 struct finding *finding)
+{
+	bool by_vmcs = load_of(scene, is_vmcs_access, HANDLING).ns >= load->ns / 4;
+
+	if (by_vmcs && has_config(scene, CONFIG_HYPERV) && !has_config(scene, CONFIG_HV_EVMCS) &&
+	    prescribe(scene, finding, REMEDY_HV_EVMCS))
+		return true;
+	if (by_vmcs && scene->setup->has_shadow_vmcs && scene->setup->shadow_vmcs == ANSWER_NO) {
+		finding->risk = "It is the default; someone may have turned it off for a reason.";
+		prescribe_at_load(finding, "kvm_intel.enable_shadow_vmcs", "Y");
+		return true;
+	}
+	place_action(finding, WHERE_GUEST, true,
+		     "Windows without its hypervisor loses VBS, Credential Guard and WSL 2.");
+	say(&finding->action,
+	    "The guest runs a hypervisor, whose every exit costs several. Run its VMs "
+	    "on the host; in Windows, `bcdedit /set hypervisorlaunchtype off`.");
+	return true;
+}
+
+/* clang-format off */
+const struct rule register_rules[] = {
+	{ "unknown-msr", "Any MSR access that failed: high if the guest also crashed, medium from " TEXT(REPEATED_FAILURES)
+	  " accesses, else info. Or " TEXT(LOG_FLOOD_RATE) " ignored ones a second that are logged: medium",
+	  WITH_CAUSES, is_failed_msr, HANDLING, 0, 0, 0, judge_unknown_msr },
+	{ "msr-storm", "MSRs other than those of timers and the APIC", WITH_CAUSES, is_other_msr, HANDLING, 2000, 1, 5, judge_msr },
+	{ "cpuid-storm", "CPUID", 0, is_cpuid, HANDLING, 2000, 1, 5, judge_cpuid },
+	{ "nested-storm", "A nested hypervisor's instructions, such as VMREAD and VMRUN", 0, is_of_hypervisor, HANDLING, 500, 1, 5, judge_nested },
+	{ 0 },
+};
+/* clang-format on */

@@ -1,0 +1,89 @@
+/* What a rule is made of, and what it has to work with. */
+#pragma once
+
+#include "model/dispatch.h"
+#include "model/findings.h"
+#include "model/parse.h"
+#include "model/units.h"
+
+#define PERCENT(n) ((n) * (WHOLE_SHARE / 100))
+#define HIGH_PERCENT 20
+#define SLOW_STORM_RATE 10
+
+/* A threshold, for the text of its rule. */
+#define TEXT(number) SPELL(number)
+#define SPELL(number) #number
+
+/* One VM, on its host. */
+struct scene {
+	const struct snapshot *snapshot;
+	const struct host_setup *setup;
+	enum isa isa;
+	const struct vm *vm;
+	uint64_t life_ns; /* within the span, but at least a second: a few exits make no rate */
+};
+
+/* Some exits of a VM. */
+struct load {
+	struct tally tally;
+	uint64_t ns;                      /* in the parts that were asked for */
+	uint64_t rate, share, worst_vcpu; /* of the vCPU that has most of each */
+	struct site top;                  /* the one with most time */
+};
+
+struct exit_kind {
+	enum isa isa;
+	uint32_t code;
+	enum reason_class class;
+	enum cause_kind kind;
+	uint64_t traits, operand;
+};
+
+typedef bool takes_exit(const struct exit_kind *exit);
+
+#define IN(part) (1U << (part))
+/* A wait for a CPU is not the fault of the exit that came before it. */
+#define HANDLING (IN(PART_KERNEL) | IN(PART_VMM) | IN(PART_BLOCKED))
+
+uint64_t life_of(const struct vm *vm);
+struct load load_of(const struct scene *scene, takes_exit *takes, unsigned parts);
+
+/* Exits that cost HIGH_PERCENT need only SLOW_STORM_RATE, since few slow ones hurt as much. */
+bool is_enough(const struct load *load, unsigned min_rate, unsigned min_percent);
+
+struct rule {
+	const char *id;
+	const char *subject; /* which exits or time it weighs, and any further condition */
+	unsigned needs;      /* extras */
+	takes_exit *takes;
+	unsigned parts;
+	/* On the VM's worst vCPU. With no medium_percent, judge() sets the severity. */
+	unsigned min_rate, min_percent, medium_percent;
+	/* Completes a finding that has its severity, gain and evidence. False withdraws it. */
+	bool (*judge)(const struct scene *scene, const struct load *load, struct finding *finding);
+};
+
+/* Each list ends with a rule that has no id. */
+extern const struct rule device_rules[], halt_rules[], register_rules[], interrupt_rules[],
+	scheduling_rules[], memory_rules[], known_cost_rules[];
+
+takes_exit any_exit;
+
+/* These add a sentence to a text of a finding; replace() drops the text first. */
+void say(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void replace(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+struct phrase per_second(const struct scene *scene, uint64_t count);
+/* Of one CPU. */
+struct phrase cpu_share(const struct scene *scene, uint64_t ns);
+enum severity severity_of(uint64_t share, unsigned medium_percent);
+
+static inline bool has_config(const struct scene *scene, unsigned config)
+{
+	return scene->vm->identity.config & config;
+}
+
+static inline bool lacks_config(const struct scene *scene, unsigned config)
+{
+	return has_config(scene, CONFIG_KNOWN) && !has_config(scene, config);
+}

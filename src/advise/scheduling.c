@@ -1,0 +1,221 @@
+/* Rules on vCPUs that do not get to run. */
+#include <sys/param.h>
+
+#include "advise/remedies.h"
+#include "model/ledger.h"
+
+#define HOG_PERCENT 25
+#define AC_VECTOR 17
+#define VMX_BUS_LOCK 74
+#define SVM_BUS_LOCK 0xa5
+
+static bool is_pause(const struct exit_kind *exit)
+{
+	return exit->class == CLASS_PAUSE;
+}
+
+static bool is_throttled(const struct scene *scene, const struct load *waits)
+{
+	return vm_throttled_ns(scene->vm) &&
+	       share_of(vm_throttled_ns(scene->vm), scene->life_ns) >= waits->share / 2;
+}
+
+static void describe_waits(const struct scene *scene, const struct load *waits,
+			   struct finding *finding)
+{
+	replace(&finding->evidence, "vCPU %lu waits for a CPU for %s of its time.",
+		waits->worst_vcpu, say_share(waits->share).text);
+	replace(&finding->gain, "At most its vCPUs' waiting: %s of a CPU.",
+		cpu_share(scene, waits->ns).text);
+}
+
+/* Of a CPU, over the time in which both VMs ran. */
+static uint64_t use_beside(const struct vm *vm, const struct vm *victim)
+{
+	uint64_t life = life_of(vm), own_life = life_of(victim), cpu_ns = vm_vcpu_cpu_ns(vm);
+	uint64_t begin = MAX(vm->seen_until_ns - MIN(life, vm->seen_until_ns),
+			     victim->seen_until_ns - MIN(own_life, victim->seen_until_ns));
+	uint64_t end = MIN(vm->seen_until_ns, victim->seen_until_ns);
+
+	if (vm == victim || !vm->serial || cpu_ns == UNKNOWN || end <= begin || !life)
+		return 0;
+	return share_of((unsigned __int128)cpu_ns * (end - begin) / life, own_life);
+}
+
+static void name_hog(const struct scene *scene, struct finding *finding)
+{
+	const struct vm *hog = NULL;
+	uint64_t most = PERCENT(HOG_PERCENT);
+
+	vec_each(vm, scene->snapshot->vms) {
+		uint64_t use = use_beside(vm, scene->vm);
+
+		if (use >= most) {
+			hog = vm;
+			most = use;
+		}
+	}
+	if (hog)
+		say(&finding->evidence, "Of the other VMs, %s (pid %u) uses most: %s of a CPU.",
+		    vm_known_as(hog), hog->identity.pid, say_share(most).text);
+	else
+		say(&finding->evidence,
+		    "No other VM uses much, so it waits for its own vCPUs or for the "
+		    "host's other work.");
+}
+
+static bool judge_overcommit(const struct scene *scene, const struct load *load,
+			     struct finding *finding)
+{
+	uint64_t pauses = load_of(scene, is_pause, 0).tally.exits;
+	const struct snapshot *snapshot = scene->snapshot;
+
+	if (is_throttled(scene, load))
+		return false;
+	describe_waits(scene, load, finding);
+	if (pauses)
+		say(&finding->evidence, "It spins on locks, with %s PAUSE exits a second.",
+		    per_second(scene, pauses).text);
+	say(&finding->evidence, "It has %zu vCPU%s; the host has %u CPU%s, %s idle.",
+	    scene->vm->vcpus.count, scene->vm->vcpus.count == 1 ? "" : "s", snapshot->host.cpus,
+	    snapshot->host.cpus == 1 ? "" : "s",
+	    say_share(share_of(snapshot->host_idle_ns, snapshot->duration_ns * snapshot->host.cpus))
+		    .text);
+	name_hog(scene, finding);
+	prescribe(scene, finding, REMEDY_PIN);
+	say(&finding->action,
+	    "If it is pinned already, see that no other busy thread shares its CPUs.");
+	return true;
+}
+
+static bool judge_throttled(const struct scene *scene, const struct load *load,
+			    struct finding *finding)
+{
+	if (!is_throttled(scene, load))
+		return false;
+	describe_waits(scene, load, finding);
+	say(&finding->evidence, "Its cgroup was throttled for %s, at a quota of %s of a CPU.",
+	    say_duration(vm_throttled_ns(scene->vm)).text,
+	    say_share(scene->vm->traits.quota_share).text);
+	if (prescribe(scene, finding, REMEDY_NO_QUOTA))
+		return true;
+	place_action(finding, WHERE_HOST, false, "It can then take CPU from its neighbours.");
+	say(&finding->action,
+	    "Raise the quota: write max to cpu.max of the cgroup in /proc/%u/cgroup or the one "
+	    "above it "
+	    "that has the limit; under systemd, `systemctl set-property UNIT CPUQuota=`.",
+	    scene->vm->identity.pid);
+	return true;
+}
+
+struct long_exit {
+	uint64_t vcpu, ns, key;
+	enum part part;
+	bool is_open;
+};
+
+/* Of an exit that has ended, only the part in which its row spent most is known. */
+static enum part main_part(const struct tally *tally)
+{
+	enum part most = PART_KERNEL;
+
+	for (enum part part = 0; part <= LAST_STALL_PART; part++)
+		if (tally->ns[part] > tally->ns[most])
+			most = part;
+	return most;
+}
+
+static struct long_exit longest_exit(const struct vm *vm)
+{
+	struct long_exit longest = { 0 };
+
+	vec_each(vcpu, vm->vcpus) {
+		const struct unfinished *open = &vcpu->unfinished;
+
+		if (open->age_ns > longest.ns)
+			longest = (struct long_exit){ vcpu->id, open->age_ns, open->key, open->part,
+						      true };
+		vec_each(row, vcpu->rows)
+			if (row->tally.max_ns > longest.ns)
+				longest = (struct long_exit){ vcpu->id, row->tally.max_ns, row->key,
+							      main_part(&row->tally), false };
+	}
+	return longest;
+}
+
+static bool judge_stuck(const struct scene *scene, const struct load *load, struct finding *finding)
+{
+	struct long_exit exit = longest_exit(scene->vm);
+	uint32_t pid = scene->vm->identity.pid;
+
+	(void)load;
+	/* A long wait for a CPU is another rule's. */
+	if (exit.ns <= UNFINISHED_AFTER_NS || exit.part == PART_RUNQUEUE)
+		return false;
+	finding->severity = SEVERITY_HIGH;
+	finding->gain_ns = finding->stake_ns = MIN(exit.ns, scene->snapshot->duration_ns);
+	replace(&finding->evidence, "One %s exit of vCPU %lu %s %s, %s '%s'.",
+		reason_of(scene->isa, exit.key).name, exit.vcpu,
+		exit.is_open ? "is still stalled after" : "stalled for", say_duration(exit.ns).text,
+		exit.is_open ? "in" : "probably in", part_names[exit.part]);
+	replace(&finding->gain, "A vCPU that does not freeze.");
+	if (exit.part == PART_VMM) {
+		place_action(finding, WHERE_HOST, false, "None, to look.");
+		say(&finding->action,
+		    "Its VMM does not answer. `cat /proc/%u/task/*/stack` shows what that waits "
+		    "for; it is "
+		    "often storage.",
+		    pid);
+	} else if (scene->setup->numa_balancing == ANSWER_YES && scene->setup->ksm == ANSWER_YES) {
+		place_action(finding, WHERE_HOST, false,
+			     "Without balancing, memory can stay on a far node; without KSM, VMs "
+			     "use more of it.");
+		say(&finding->action,
+		    "NUMA balancing and KSM are both on, which is known to do this. Run "
+		    "`sysctl kernel.numa_balancing=0`, or write 0 to /sys/kernel/mm/ksm/run.");
+	} else {
+		place_action(finding, WHERE_HOST, false, "None, to look.");
+		say(&finding->action,
+		    "It is held in the kernel. `cat /proc/%u/task/*/stack` shows where; for a "
+		    "page, look at "
+		    "swap, a post-copy migration, or the file behind its RAM.",
+		    pid);
+	}
+	return true;
+}
+
+static bool is_split_lock(const struct exit_kind *exit)
+{
+	return exit->code == (exit->isa == ISA_VMX ? VMX_BUS_LOCK : SVM_BUS_LOCK) ||
+	       (exit->kind == CAUSE_EXCEPTION && exit->operand == AC_VECTOR);
+}
+
+static bool judge_split_lock(const struct scene *scene, const struct load *load,
+			     struct finding *finding)
+{
+	bool is_punished = scene->setup->split_lock_mitigate == ANSWER_YES &&
+			   load->tally.ns[PART_BLOCKED] > load->ns / 2;
+
+	place_action(finding, WHERE_GUEST, false, NO_RISK);
+	say(&finding->action,
+	    "Align the data of the guest's atomic operation, which spans two cache lines.");
+	say_how_to_find_code(scene, finding, "exception,memory");
+	if (is_punished) {
+		finding->risk =
+			"Without the penalty, this guest's bus locks slow every CPU of the host.";
+		say(&finding->action,
+		    "Until then, `sysctl kernel.split_lock_mitigate=0` on the host ends the "
+		    "10 ms sleep for each.");
+	}
+	return true;
+}
+
+/* clang-format off */
+const struct rule scheduling_rules[] = {
+	{ "cpu-overcommit", "The wait for a CPU, unless a quota explains half of it", 0, any_exit, IN(PART_RUNQUEUE), 0, 10, 20, judge_overcommit },
+	{ "cpu-throttled", "The wait for a CPU, if a quota explains half of it", 0, any_exit, IN(PART_RUNQUEUE), 0, 2, 5, judge_throttled },
+	{ "stuck-vcpu", "One exit that stalls for over a second, other than for a CPU. High", 0, any_exit, HANDLING, 0, 0, 0, judge_stuck },
+	{ "split-lock", "#AC and bus-lock exits", WITH_CAUSES, is_split_lock, HANDLING, 1, 1, 5, judge_split_lock },
+	{ 0 },
+};
+/* clang-format on */

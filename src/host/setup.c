@@ -1,0 +1,79 @@
+/* The host's settings that advice depends on. */
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host/facts.h"
+#include "host/files.h"
+#include "host/parameters.h"
+#include "model/parse.h"
+
+static enum answer parameter_switch(const char *name)
+{
+	return read_switch(parameter_path(name).text);
+}
+
+static bool has_flag(const char *cpu, const char *flag)
+{
+	for (const char *at = cpu; (at = strstr(at + 1, flag));)
+		if (at[-1] == ' ' && strchr(" \n", at[strlen(flag)]))
+			return true;
+	return false;
+}
+
+void host_read_cpu_setup(struct host_setup *setup)
+{
+	char *cpu = read_file("/proc/cpuinfo", FIRST_CPU_BYTES, NULL);
+
+	if (cpu && *cpu) {
+		const char *mhz = strstr(cpu, "cpu MHz");
+
+		setup->cpu_mhz = mhz ? strtoull(mhz + strcspn(mhz, "0123456789"), NULL, 10) : 0;
+		setup->has_tdp = has_flag(cpu, "ept") || has_flag(cpu, "npt");
+		setup->has_apicv = has_flag(cpu, "avic") || has_flag(cpu, "x2avic") ||
+				   (has_flag(cpu, "vapic_reg") && has_flag(cpu, "vid") &&
+				    has_flag(cpu, "posted_intr"));
+		setup->has_preemption_timer = has_flag(cpu, "preemption_timer");
+		setup->has_nrips = has_flag(cpu, "nrip_save");
+		setup->has_shadow_vmcs = has_flag(cpu, "shadow_vmcs");
+	}
+	/* Safe to act on only if the CPU is known not to have it. */
+	setup->has_itlb_multihit = !cpu || !*cpu || has_flag(cpu, "itlb_multihit");
+	free(cpu);
+}
+
+void host_read_setup(enum isa isa, struct host_setup *setup)
+{
+	bool on_intel = isa == ISA_VMX;
+
+	if (parse_number(parameter_read("kvm.halt_poll_ns").text, &setup->halt_poll_ns))
+		setup->halt_poll_ns = UNKNOWN;
+	setup->ignore_msrs = parameter_switch("kvm.ignore_msrs");
+	setup->report_ignored_msrs = parameter_switch("kvm.report_ignored_msrs");
+	setup->nx_huge_pages = parameter_switch("kvm.nx_huge_pages");
+	setup->tdp = parameter_switch(on_intel ? "kvm_intel.ept" : "kvm_amd.npt");
+	setup->apicv = parameter_switch(on_intel ? "kvm_intel.enable_apicv" : "kvm_amd.avic");
+	setup->preemption_timer = parameter_switch("kvm_intel.preemption_timer");
+	setup->shadow_vmcs = parameter_switch("kvm_intel.enable_shadow_vmcs");
+	setup->nrips = parameter_switch("kvm_amd.nrips");
+	setup->numa_balancing = read_switch("/proc/sys/kernel/numa_balancing");
+	setup->split_lock_mitigate = read_switch("/proc/sys/kernel/split_lock_mitigate");
+	setup->ksm = read_switch("/sys/kernel/mm/ksm/run");
+}
+
+uint64_t host_idle_ns(void)
+{
+	char *text = read_file("/proc/stat", 256, NULL), *at = text ? text + strlen("cpu") : NULL;
+	uint64_t ticks = 0;
+
+	if (!text)
+		return UNKNOWN;
+	/* user, nice, system, idle, iowait */
+	for (int field = 0; field < 5; field++) {
+		uint64_t value = strtoull(at, &at, 10);
+
+		ticks += field >= 3 ? value : 0;
+	}
+	free(text);
+	return ticks * (NS_PER_S / sysconf(_SC_CLK_TCK));
+}

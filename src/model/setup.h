@@ -1,0 +1,34 @@
+/* How the host and its VMs are set up, as far as advice depends on it. */
+#pragma once
+
+#include "model/routes.h"
+
+/* A switch is unknown where this kernel or vendor lacks it. */
+struct host_setup {
+	uint64_t halt_poll_ns; /* or UNKNOWN */
+	enum answer ignore_msrs, report_ignored_msrs, nx_huge_pages;
+	enum answer tdp, apicv, preemption_timer, nrips, shadow_vmcs;
+	enum answer numa_balancing, ksm, split_lock_mitigate;
+	/* What the CPU offers */
+	bool has_tdp, has_apicv, has_preemption_timer, has_nrips, has_shadow_vmcs;
+	bool has_itlb_multihit;
+	uint64_t cpu_mhz; /* 0 if unknown */
+};
+
+/* From a VMM's arguments. Without CONFIG_KNOWN, a bit that is missing says nothing. */
+enum vm_config {
+	CONFIG_KNOWN = 1 << 0,
+	CONFIG_HPET = 1 << 1,
+	CONFIG_USB_TABLET = 1 << 2,
+	CONFIG_HUGE_PAGES = 1 << 3,
+	CONFIG_HOST_CPU = 1 << 4,
+	CONFIG_NO_X2APIC = 1 << 5,
+	CONFIG_NO_TSC_DEADLINE = 1 << 6,
+	CONFIG_NO_PV_IPI = 1 << 7,
+	CONFIG_HYPERV = 1 << 8,
+	CONFIG_HV_TIME = 1 << 9,
+	CONFIG_HV_STIMER = 1 << 10,
+	CONFIG_HV_IPI = 1 << 11,
+	CONFIG_HV_EVMCS = 1 << 12,
+	CONFIG_VIRTIO_VIDEO = 1 << 13,
+};

@@ -1,0 +1,289 @@
+/* Constructed inputs, for what no lab can stage and for each platform's terms. */
+#include "advise/advise.h"
+#include "advise/remedies.h"
+#include "host/files.h"
+#include "host/vm_names.h"
+#include "support.h"
+
+#define SPAN_NS (10 * NS_PER_S)
+#define VMX_VMREAD 23
+
+static struct route cpuid_route = { SVM_CPUID, 0, "kvm_emulate_cpuid" };
+static struct dispatch_facts facts = { .routes = { .by_code = { &cpuid_route, 1, 0 },
+						   .branch = BRANCH_RETPOLINE,
+						   .walker_is_fenced = ANSWER_YES },
+				       .probes = PROBE_WALKS,
+				       .costs = { 10000, 200 } };
+static struct snapshot snapshot;
+static struct advice advice;
+
+/* A host at its defaults, with one VM whose vCPU runs its guest for that much of the span. */
+static struct vm *begin(enum isa isa, unsigned guest_percent)
+{
+	snapshot_clear(&snapshot);
+	snapshot = (struct snapshot){ .host = { .isa = isa, .cpus = 4 },
+				      .setup = { .halt_poll_ns = 200000,
+						 .ignore_msrs = ANSWER_NO,
+						 .tdp = ANSWER_YES,
+						 .has_tdp = true,
+						 .has_itlb_multihit = true,
+						 .cpu_mhz = 2000 },
+				      .host_idle_ns = 3 * SPAN_NS,
+				      .duration_ns = SPAN_NS,
+				      .extras = ADVICE_EXTRAS,
+				      .dispatch = &facts };
+
+	struct vm *vm = add_exits(&snapshot, 1, 0, KEY_NO_EXIT_YET, 1, PART_IDLE,
+				  SPAN_NS / 100 * (100 - guest_percent));
+
+	vm->vcpus.items[0].guest_ns = SPAN_NS / 100 * guest_percent;
+	vm->traits.has_own_halt_poll = ANSWER_NO;
+	return vm;
+}
+
+static void give_arguments(struct vm *vm, const char *line)
+{
+	char words[512];
+	size_t length = snprintf(words, sizeof(words), "qemu-system-x86_64 %s", line) + 1;
+
+	for (char *blank = words; (blank = memchr(blank, ' ', words + length - blank));)
+		*blank = '\0';
+	vm->identity = (struct vm_identity){ .pid = 7 };
+	identify_by_arguments(&vm->identity, words, length);
+}
+
+static void add(uint32_t code, enum cause_kind kind, uint64_t operand, uint64_t rate,
+		enum part part, uint64_t ns_each)
+{
+	add_site(&snapshot, 1, 0, (struct site){ code | traits_of_kind(kind), operand, NO_RIP },
+		 rate * (SPAN_NS / NS_PER_S), part, ns_each);
+}
+
+static const struct finding *found(const char *id)
+{
+	advice_free(&advice);
+	advise(&advice, &snapshot, &(struct filter){ 0 });
+	vec_each(finding, advice.findings) {
+		assert_true(finding->evidence && finding->action && finding->gain && finding->risk);
+		if (!strcmp(finding->id, id))
+			return finding;
+	}
+	return NULL;
+}
+
+static void assert_advises(const char *id, const char *words)
+{
+	const struct finding *finding = found(id);
+
+	if (!finding || !strstr(finding->action, words))
+		fail_msg("%s: wanted '%s', got '%s'", id, words,
+			 finding ? finding->action : "nothing");
+}
+
+static bool is_healthy(void)
+{
+	found("");
+	return !advice_headline(&advice);
+}
+
+TEST(healthy_guests_raise_nothing_above_info)
+{
+	begin(ISA_VMX, 1);
+	add(VMX_HLT, CAUSE_NONE, 0, 250, PART_POLL, 10000);
+	add(VMX_MSR_WRITE, CAUSE_MSR, 0x6e0, 500, PART_KERNEL, 1500);
+	assert_true(is_healthy());
+	begin(ISA_VMX, 90);
+	add(VMX_MSR_WRITE, CAUSE_MSR, 0x830, 15000, PART_KERNEL, 1500);
+	add(VMX_MSR_WRITE, CAUSE_MSR, 0x6e0, 15000, PART_KERNEL, 1000);
+	add(VMX_HLT, CAUSE_NONE, 0, 5000, PART_POLL, 30000);
+	assert_true(is_healthy());
+	begin(ISA_VMX, 1);
+	add(VMX_IO, CAUSE_PORT, 0x71, 5, PART_VMM, 20000); /* all of its exits */
+	assert_true(is_healthy());
+	assert_int_equal(advice.findings.count, 0);
+}
+
+TEST(each_platform_gets_the_action_in_its_own_terms)
+{
+	static const char *const cases[][2] = {
+		{ "-name a", "hv-stimer to -cpu" },
+		{ "-name guest=a -uuid 11111111-2222-3333-4444-555555555555",
+		  "<stimer state='on'/>" },
+		{ "-name a -id 105", "`qm set 105 --ostype win10`" },
+		{ "-name a -id 1;reboot", "`qm set VMID " },
+		{ "-name guest=ns_a -smbios type=1,manufacturer=KubeVirt", "synictimer: {}" },
+		{ "-name a -cpu host,hv_stimer", "offered already" },
+		{ "-name a -cpu host,hv-stimer=on,hv-stimer=off", "hv-stimer to -cpu" },
+		{ "--api-sock /run/a.sock", "cannot be set on this platform" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct vm *vm = begin(ISA_SVM, 1);
+
+		add(SVM_IO, CAUSE_PORT, 0x71, 4000, PART_VMM, 20000);
+		give_arguments(vm, cases[i][0]);
+		assert_advises("rtc-storm", cases[i][1]);
+	}
+	add(SVM_NPF, CAUSE_MMIO, 0xfed000f0, 4000, PART_VMM, 20000);
+	strcpy(snapshot.vms.items[0].identity.platform, "openstack");
+	assert_advises("hpet-storm", "hw_time_hpet=false");
+	give_arguments(snapshot.vms.items, "-name a -machine q35,hpet=off -cpu host,hv-time");
+	assert_null(strstr(found("hpet-storm")->action, "QEMU"));
+}
+
+TEST(apicv_is_advised_only_where_the_cpu_has_it)
+{
+	struct vm *vm = begin(ISA_SVM, 50);
+
+	add(SVM_MSR, CAUSE_MSR, 0x80b, 50000, PART_KERNEL, 2000);
+	give_arguments(vm, "-name a");
+	assert_null(found("apicv-off"));
+	vm->traits.apicv_inhibits = 1;
+	snapshot.setup.apicv = ANSWER_NO;
+	assert_null(found("apicv-off"));
+	snapshot.setup.has_apicv = true;
+	assert_advises("apicv-off", "kvm_amd.avic=Y --persist");
+	assert_true(found("apicv-off")->needs_restart);
+	vm->traits.apicv_inhibits = 1 << 9;
+	strcpy(snapshot.host.inhibit_names[9], "pit_reinj");
+	assert_advises("apicv-off", "lost_tick_policy=discard");
+}
+
+TEST(cr0_wp_advice_follows_the_vendor_ept_and_the_kernel)
+{
+	struct vm *vm = begin(ISA_VMX, 50);
+
+	add(VMX_CR_ACCESS, CAUSE_CR, 1 << 16, 100000, PART_KERNEL, 1000);
+	vm->traits.owns_cr0_wp = ANSWER_NO;
+	assert_advises("cr0-wp-storm", "6.1.29");
+	assert_int_equal(found("cr0-wp-storm")->where, WHERE_KERNEL);
+	snapshot.setup.tdp = ANSWER_NO;
+	assert_string_equal(found("cr0-wp-storm")->setting, "kvm_intel.ept");
+	snapshot.setup.has_tdp = false;
+	assert_advises("cr0-wp-storm", "No setting helps");
+}
+
+TEST(the_estimates_follow_the_measured_rates)
+{
+	struct vm *vm = begin(ISA_SVM, 50);
+
+	add(SVM_CPUID, CAUSE_CPUID, 0, 100000, PART_KERNEL, 1000);
+	vec_find(vm->vcpus.items[0].rows, SVM_CPUID)->probed.walks = 1000000;
+	assert_int_equal(found("thunk-heavy")->gain_ns, 1000000 * 10);
+	assert_int_equal(found("slow-walker")->gain_ns, 1000000 * 4 * 17 / 2);
+	assert_null(found("fb-clear-toggle"));
+	facts.routes.branch = BRANCH_PLAIN;
+	facts.routes.walker_is_fenced = ANSWER_NO;
+	assert_null(found("thunk-heavy"));
+	assert_null(found("slow-walker"));
+}
+
+TEST(the_fb_clear_toggle_is_info_and_its_lever_is_the_cpu_model)
+{
+	struct vm *vm = begin(ISA_VMX, 100);
+
+	add(VMX_EXTERNAL_INTERRUPT, CAUSE_NONE, 0, 20000, PART_KERNEL, 1);
+	give_arguments(vm, "-name a -cpu Skylake-Server");
+	vm->traits.toggles_fb_clear = ANSWER_YES;
+	assert_advises("fb-clear-toggle", "-cpu host");
+	assert_advises("fb-clear-toggle", "usually saves");
+	assert_non_null(strstr(found("fb-clear-toggle")->evidence, "60.0k MSR accesses"));
+	assert_true(is_healthy());
+	give_arguments(vm, "-name a -cpu host");
+	assert_advises("fb-clear-toggle", "Leave it");
+}
+
+TEST(split_locks_stuck_vcpus_and_nested_hyper_v_read_the_settings)
+{
+	struct vm *vm = begin(ISA_VMX, 50);
+
+	add(VMX_EXCEPTION, CAUSE_EXCEPTION, 17, 30, PART_BLOCKED, 10 * NS_PER_MS);
+	assert_null(strstr(found("split-lock")->action, "sysctl"));
+	snapshot.setup.split_lock_mitigate = ANSWER_YES;
+	assert_advises("split-lock", "kernel.split_lock_mitigate=0");
+
+	vm->vcpus.items[0].unfinished =
+		(struct unfinished){ 20 * NS_PER_S, VMX_EPT_VIOLATION, PART_BLOCKED, false };
+	snapshot.setup.numa_balancing = ANSWER_YES;
+	assert_advises("stuck-vcpu", "held in the kernel");
+	snapshot.setup.ksm = ANSWER_YES;
+	assert_advises("stuck-vcpu", "KSM are both on");
+
+	add(VMX_VMREAD, CAUSE_NONE, 0, 136000, PART_KERNEL, 1000);
+	give_arguments(vm, "-name a -cpu host,hv-relaxed");
+	assert_advises("nested-storm", "hv-evmcs");
+	give_arguments(vm, "-name a -cpu host,hv-relaxed,hv-evmcs");
+	assert_advises("nested-storm", "hypervisorlaunchtype");
+}
+
+TEST(a_parameter_is_not_advised_where_it_would_do_nothing)
+{
+	struct vm *vm = begin(ISA_SVM, 2);
+	struct site failed = { SVM_MSR | traits_of_kind(CAUSE_MSR) | CAUSE_FAILED, 0x1c9, NO_RIP };
+
+	add(SVM_HLT, CAUSE_NONE, 0, 5000, PART_POLL, 150000);
+	assert_string_equal(found("halt-poll-burn")->value, "10000");
+	vm->traits.has_own_halt_poll = ANSWER_YES;
+	vm->traits.halt_poll_ns = 500000;
+	assert_null(found("halt-poll-burn")->setting);
+	vm->traits.has_own_halt_poll = ANSWER_UNKNOWN;
+	assert_true(found("halt-poll-burn")->needs_restart);
+
+	add_site(&snapshot, 1, 0, failed, 1, PART_KERNEL, 1000);
+	assert_null(found("unknown-msr")->setting); /* KVM knows it, and refused the value */
+	failed.key |= CAUSE_UNSUPPORTED;
+	add_site(&snapshot, 1, 0, failed, 1, PART_KERNEL, 1000);
+	assert_string_equal(found("unknown-msr")->setting, "kvm.ignore_msrs");
+	assert_int_equal(found("unknown-msr")->severity, SEVERITY_INFO);
+
+	add(SVM_MSR, CAUSE_MSR, 0x830, 60000, PART_KERNEL, 3000);
+	snapshot.setup.nrips = ANSWER_NO;
+	assert_null(found("fast-path-missed"));
+	snapshot.setup.has_nrips = true;
+	assert_string_equal(found("fast-path-missed")->setting, "kvm_amd.nrips");
+}
+
+TEST(without_causes_the_rules_that_need_them_say_so)
+{
+	size_t unchecked = 0;
+
+	begin(ISA_SVM, 1);
+	add(SVM_IO, CAUSE_PORT, 0x71, 4000, PART_VMM, 20000);
+	snapshot.extras = 0;
+	assert_true(is_healthy());
+	vec_each(check, advice.checks)
+		unchecked += check->why_not != NULL;
+	assert_true(unchecked > 10);
+	assert_ptr_equal(advise_closer_look(&snapshot, &(struct filter){ 0 }), snapshot.vms.items);
+}
+
+TEST(the_manual_lists_each_rule_as_the_code_has_it)
+{
+	char *page = read_file("docs/findings.md", 1 << 16, NULL), line[1024];
+	size_t rules = 0, rows = 0;
+
+	assert_non_null(page);
+	for (; rule_id(rules); rules++) {
+		char *thresholds = rule_thresholds(rules);
+
+		snprintf(line, sizeof(line), "\n| `%s` | %s | %s |", rule_id(rules),
+			 rule_subject(rules), thresholds ?: "");
+		if (!strstr(page, line))
+			fail_msg("docs/findings.md lacks:%s", line);
+		free(thresholds);
+	}
+	for (const char *at = strstr(page, "## Rules"); (at = strstr(at + 1, "\n| `"));)
+		rows++;
+	assert_int_equal(rows, rules);
+	free(page);
+}
+
+RUN(T(healthy_guests_raise_nothing_above_info), T(each_platform_gets_the_action_in_its_own_terms),
+    T(apicv_is_advised_only_where_the_cpu_has_it),
+    T(cr0_wp_advice_follows_the_vendor_ept_and_the_kernel),
+    T(the_estimates_follow_the_measured_rates),
+    T(the_fb_clear_toggle_is_info_and_its_lever_is_the_cpu_model),
+    T(split_locks_stuck_vcpus_and_nested_hyper_v_read_the_settings),
+    T(a_parameter_is_not_advised_where_it_would_do_nothing),
+    T(without_causes_the_rules_that_need_them_say_so),
+    T(the_manual_lists_each_rule_as_the_code_has_it))
