@@ -4,9 +4,9 @@
 # A jq expression must be true of the JSON last kept; tests/seen.jq has its vocabulary.
 expect() {
 	local seen=$BATS_TEST_TMPDIR/seen.json
-	if ! jq -se -L "$PROJECT/tests" "${@:2}" "include \"seen\"; [$1] | length > 0 and all(. == true)" "$seen" >/dev/null; then
+	if ! jq -se -L "$PROJECT/tests" "include \"seen\"; [$1] | length > 0 and all(. == true)" "${@:2}" <"$seen" >/dev/null; then
 		echo "not true: $1"
-		jq -c 'if .rows then .lost, .vms[], .unfinished, .rows[] else . end' "$seen" | head -n 60
+		jq -c 'if .rows then .lost, .vms[], .unfinished, .rows[] elif .findings then .findings[] | [.vm, .id, .severity, .evidence] else . end' "$seen" | head -n 60
 		return 1
 	fi
 }

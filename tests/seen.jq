@@ -5,6 +5,7 @@ def truths: map(select(.rounds));
 def truth: truths[0];
 def rows: reports[].rows[];
 def rows($class): rows | select(.class == $class);
+def findings($vm): reports[].findings[] | select(.vm == $vm);
 def sum(f): [f] | add // 0;
 def ms: . * 1000000;
 

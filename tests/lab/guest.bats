@@ -20,13 +20,31 @@ BOOT='trigger=/sys/kernel/tracing/events/kvm/kvm_exit
 	expect '([rows] | length) > 8 and sum(rows.exits) > 10000'
 }
 
-# The lab runs the guest's kernel too, which KASLR has put elsewhere.
+# One boot serves two tests. The lab runs the guest's kernel too, which KASLR has put elsewhere.
+# shellcheck disable=SC2034 # read by name
+LIFE="background tools/guest --healthy --name real -k $(quote "$LAB_KERNEL")"'
+	trap "kill $!" EXIT
+	until_guest_is() { until grep -q "The guest is $1" /run/background.log; do sleep 1; done; }
+	kvmlens stat --format json --by cause,rip --guest-symbols /proc/kallsyms -o /run/report &
+	until_guest_is up
+	kill $! && wait $! && cat /run/report
+	kvmlens advise -d 3 --format json
+	until_guest_is busy
+	kvmlens advise -d 3 --format json'
+
 # bats test_tags=once
 @test "a real guest's boot is mostly its serial port, from a function that has a name" {
 	needs_qemu
-	observe "kvmlens stat --format json --by cause,rip --guest-symbols /proc/kallsyms -- \
-		sh -c 'tools/guest --once -k $(quote "$LAB_KERNEL") >/run/console'"
+	observe_shared LIFE
 	expect 'report.rows[0] | .cause_kind == "port" and (.cause_name | test("^serial COM1"))'
 	expect 'report.rows[0].symbol | test("^io_serial_(in|out)\\+0x")'
-	expect 'sum(rows | select(.cause == "other").exits) < sum(rows.exits) / 10'
+	expect 'report | sum(.rows[] | select(.cause == "other").exits) < sum(.rows[].exits) / 10'
+}
+
+# bats test_tags=once
+@test "a real guest raises nothing above info, idle or busy" {
+	needs_qemu
+	observe_shared LIFE
+	expect 'reports[1:] | length == 2 and all(.vms_watched == 1 and .unchecked == [])'
+	expect '[reports[1:][].findings[] | select(.severity != "info")] == []'
 }

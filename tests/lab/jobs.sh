@@ -61,7 +61,7 @@ undisturbed() (
 )
 
 unload_module() {
-	[ ! -e "/sys/module/kvm_$LAB_VENDOR" ] || eventually busybox rmmod "kvm_$LAB_VENDOR"
+	[ ! -e "/sys/module/kvm_$LAB_VENDOR" ] || eventually busybox rmmod "kvm_$LAB_VENDOR" 2>/dev/null
 }
 
 # Takes the options of the vendor module.
@@ -81,4 +81,15 @@ count_links() {
 
 has_links() {
 	[ "$(count_links)" = "$1" ]
+}
+
+# Runs a command in a cgroup that may use this many microseconds of CPU in each 100,000, or "max".
+throttled() {
+	mkdir -p /run/cgroup
+	[ -e /run/cgroup/cgroup.procs ] || mount -t cgroup2 none /run/cgroup
+	echo +cpu >/run/cgroup/cgroup.subtree_control
+	mkdir -p /run/cgroup/limited
+	echo "$1" >/run/cgroup/limited/cpu.max
+	shift
+	sh -c 'echo $$ >/run/cgroup/limited/cgroup.procs && exec "$@"' sh "$@"
 }

@@ -196,3 +196,24 @@ two_vms() {
 	lab "eventually has_links $links"
 	sees 'Lost 0'
 }
+
+@test "a hint names the finding, and its page applies it only after a y" {
+	local limit=/sys/module/kvm/parameters/halt_poll_ns
+	lab "echo 20000000 | tee $limit >${limit}_grow_start; vm hlt --halt 4ms --forever --name waker"
+	open_top 'kvmlens -i 0.5 --state-dir /run/top-state'
+	PATIENCE=2 sees '^v Advice: halt-poll-burn \(high\) on waker'
+	press v
+	PATIENCE=2 sees '^FINDING .*\nhalt-poll-burn +high +waker(.*\n)+Evidence: Polling takes(.*\n)+Risk: '
+	press Enter
+	sees '^Change kvm.halt_poll_ns from 20000000 to 50000, for 1 running VM\?'
+	press n
+	sees 'Enter Apply'
+	[[ $(lab "cat $limit") == 20000000 ]]
+	press Enter
+	sees '^y changes it'
+	press y
+	sees '^Nothing to change: 25 of 25 rules(.*\n)+Changed; '
+	[[ $(lab "cat $limit") == 50000 ]]
+	lab "kvmlens tune history --state-dir /run/top-state | grep -q 'top halt-poll-burn'
+		echo 200000 >$limit; echo 10000 >${limit}_grow_start"
+}
