@@ -73,6 +73,10 @@ test-full: tools unit-tests
 C_FILES = $(shell find bpf include src tools tests -name '*.[ch]')
 SHELL_FILES = $(shell grep -rlE '^\#!/.*(sh|bats)$$|^\# shellcheck shell' .ci tools tests)
 
+# The analyzer follows each function for this many steps. Its default, 225000, takes five minutes.
+ANALYZER_STEPS ?= 50000
+TIDY_FLAGS = -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS)
+
 .PHONY: lint-format lint-tidy lint-shell
 lint: lint-format lint-tidy lint-shell
 
@@ -80,9 +84,9 @@ lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 
 lint-tidy: $(SKELETON)
-	@clang-tidy --quiet bpf/kvmlens.bpf.c -- $(BPF_FLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet bpf/kvmlens.bpf.c -- $(BPF_FLAGS) $(TIDY_FLAGS)
 	@printf '%s\n' $(filter-out bpf/% %.h,$(C_FILES)) | \
-		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(SOURCE_FLAGS) -fno-caret-diagnostics
+		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(SOURCE_FLAGS) $(TIDY_FLAGS)
 
 lint-shell:
 	@shellcheck -x $(SHELL_FILES)

@@ -3,25 +3,17 @@
 
 #include "marks.h"
 
-static __always_inline struct probe_counts *counts_of(struct slot *slot, struct annex *annex)
+/* Of the reason that this thread is handling; NULL if there is none, or nothing is probed. */
+static __always_inline struct probe_counts *own_counts(void)
 {
-	__u32 row = slot->head.row;
+	struct slot *slot = probing ? running_slot(bpf_get_current_pid_tgid()) : NULL;
+	struct annex *annex = slot ? annex_of(slot) : NULL;
 
-	return probe_counts_at(annex, row == HELD_ROW ? slot->head.held.reason_row : row);
+	if (!slot || !annex)
+		return NULL;
+	return probe_counts_at(annex, slot->head.row == HELD_ROW ? slot->head.held.reason_row
+								 : slot->head.row);
 }
-
-#define COUNTING_PROBE(section, name)                                                              \
-	static __always_inline void on_##name(struct slot *slot, struct annex *annex);             \
-	SEC(section) int kvmlens_##name(const struct pt_regs *registers)                           \
-	{                                                                                          \
-		struct slot *slot = probing ? running_slot(bpf_get_current_pid_tgid()) : NULL;     \
-		struct annex *annex = slot ? annex_of(slot) : NULL;                                \
-                                                                                                   \
-		if (slot && annex)                                                                 \
-			on_##name(slot, annex);                                                    \
-		return 0;                                                                          \
-	}                                                                                          \
-	static __always_inline void on_##name(struct slot *slot, struct annex *annex)
 
 /* The vendor's handle_exit(), whose second argument says that the fast path has done the work. */
 SEC("kprobe")
@@ -31,30 +23,42 @@ int kvmlens_slow_path(const struct pt_regs *registers)
 }
 
 SEC("kprobe")
-int kvmlens_table_branch(const struct pt_regs *registers)
+int kvmlens_table_branch(void)
 {
 	return leave_mark(MARK_TABLE);
 }
 
-COUNTING_PROBE("kprobe", walk)
+SEC("kprobe")
+int kvmlens_walk(void)
 {
-	counts_of(slot, annex)->walks++;
+	struct probe_counts *counts = own_counts();
+
+	if (counts)
+		counts->walks++;
+	return 0;
 }
 
-COUNTING_PROBE("kprobe", cr_call)
+SEC("kprobe")
+int kvmlens_cr_call(void)
 {
-	annex->cr_since = bpf_ktime_get_ns();
+	struct probe_counts *counts = own_counts();
+
+	if (counts)
+		counts->cr_since = bpf_ktime_get_ns();
+	return 0;
 }
 
-COUNTING_PROBE("kretprobe", cr_return)
+SEC("kretprobe")
+int kvmlens_cr_return(void)
 {
-	struct probe_counts *counts = counts_of(slot, annex);
+	struct probe_counts *counts = own_counts();
 
-	if (!annex->cr_since)
-		return;
-	counts->cr_ns += bpf_ktime_get_ns() - annex->cr_since;
-	counts->cr_calls++;
-	annex->cr_since = 0;
+	if (counts && counts->cr_since) {
+		counts->cr_ns += bpf_ktime_get_ns() - counts->cr_since;
+		counts->cr_calls++;
+		counts->cr_since = 0;
+	}
+	return 0;
 }
 
 char peeked[PEEK_BYTES] = { 0 };

@@ -26,17 +26,17 @@ enum way {
 	WAYS,
 };
 
-/* Of one reason. Every member is a running total. */
+/* Of one reason. */
 struct probe_counts {
 	__u64 exits[WAYS];
 	__u64 cr_calls, cr_ns;
 	__u64 walks;
+	__u64 cr_since; /* the rest are running totals */
 };
 
 struct annex {
 	struct site_row sites[SITE_ROWS];
 	struct probe_counts probed[ROWS_PER_SLOT];
-	__u64 cr_since;
 	__u32 pressure; /* grows as rows are taken; user space clears it */
 } __attribute__((aligned(CACHE_LINE)));
 

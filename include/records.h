@@ -159,10 +159,11 @@ struct slot_head {
 	__u64 unknown_waits;
 	__u32 wait_is_unknown; /* run_delay has counted sleep; set while the thread sleeps */
 	__u32 muted;           /* user space wants none of its exits traced */
-	__u64 trace_due, trace_drops;
+	__u64 trace_due;
 
 	struct held_exit held __attribute__((aligned(CACHE_LINE)));
 	struct vcpu_traits traits;
+	__u64 trace_drops;
 } __attribute__((aligned(CACHE_LINE)));
 
 struct slot {

@@ -93,11 +93,14 @@ uint64_t life_of(const struct vm *vm)
 
 static void append(char **text, const char *format, va_list arguments)
 {
-	char *more, *joined;
+	char *more;
 
-	if (vasprintf(&more, format, arguments) < 0 ||
-	    asprintf(&joined, "%s%s%s", *text ?: "", *text ? " " : "", more) < 0)
-		allocated(NULL);
+	if (vasprintf(&more, format, arguments) < 0)
+		more = NULL;
+
+	char *joined =
+		format_text("%s%s%s", *text ?: "", *text ? " " : "", (char *)allocated(more));
+
 	free(more);
 	free(*text);
 	*text = joined;

@@ -94,32 +94,33 @@ struct kernel_id kernel_tracepoint(const struct kernel_types *types, const char 
 	return id_of(types, handler, BTF_KIND_TYPEDEF);
 }
 
-static long offset_within(const struct btf *btf, const struct btf_type *type, const char *path)
+/* The member's index, or -1. The name ends at a dot. */
+static int member_of(const struct btf *btf, const struct btf_type *type, const char *path)
 {
 	size_t length = strcspn(path, ".");
 
 	for (int i = 0; type && btf_is_composite(type) && i < btf_vlen(type); i++) {
-		const struct btf_member *member = &btf_members(type)[i];
-		const char *name = btf__name_by_offset(btf, member->name_off);
-		long inner = 0;
+		const char *name = btf__name_by_offset(btf, btf_members(type)[i].name_off);
 
-		if (strncmp(name, path, length) != 0 || name[length])
-			continue;
-		if (path[length])
-			inner = offset_within(
-				btf, btf__type_by_id(btf, btf__resolve_type(btf, member->type)),
-				path + length + 1);
-		return inner < 0 ? -1 : inner + btf_member_bit_offset(type, i) / 8;
+		if (!strncmp(name, path, length) && !name[length])
+			return i;
 	}
 	return -1;
 }
 
 long kernel_member_offset(const struct kernel_types *types, const char *structure, const char *path)
 {
-	const struct btf *owner = NULL;
-	const struct btf_type *type = find(types, structure, BTF_KIND_STRUCT, &owner);
+	const struct btf *btf = NULL;
+	const struct btf_type *type = find(types, structure, BTF_KIND_STRUCT, &btf);
+	long offset = 0;
 
-	return offset_within(owner, type, path);
+	for (int index; type && (index = member_of(btf, type, path)) >= 0; path++) {
+		offset += btf_member_bit_offset(type, index) / 8;
+		if (!(path = strchr(path, '.')))
+			return offset;
+		type = btf__type_by_id(btf, btf__resolve_type(btf, btf_members(type)[index].type));
+	}
+	return -1;
 }
 
 void kernel_enum_names(const struct kernel_types *types, const char *enumeration,

@@ -14,9 +14,9 @@
 /* The head, and the times of the row that holds the open exit, as of one instant. */
 struct instant {
 	struct slot_head head;
-	uint32_t open_row; /* NO_ROW while the exit has not been placed */
 	uint64_t row_ns[PARTS];
 	struct open_time open;
+	uint32_t open_row; /* NO_ROW while the exit has not been placed */
 	bool consistent;
 };
 

@@ -144,6 +144,7 @@ bool ledger_take_probes(struct probe_counts *reported, const struct probe_counts
 {
 	struct probe_counts now = *live;
 
+	now.cr_since = 0;
 	if (!memcmp(&now, reported, sizeof(now)))
 		return false;
 	for (int way = 0; way < WAYS; way++)

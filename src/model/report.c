@@ -58,8 +58,11 @@ static bool name_is_shared(const struct builder *builder, const struct vm *vm)
 {
 	const char *name = vm_known_as(vm), **first = builder->names.items;
 	const char **found =
-		bsearch(&name, first, builder->names.count, sizeof(name), compare_names);
+		first ? bsearch(&name, first, builder->names.count, sizeof(name), compare_names)
+		      : NULL;
 
+	if (!found)
+		return false;
 	return (found > first && !strcmp(found[-1], name)) ||
 	       (found + 1 < first + builder->names.count && !strcmp(found[1], name));
 }

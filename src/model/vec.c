@@ -1,7 +1,9 @@
 #include "model/vec.h"
 
 #include <err.h>
+#include <stdarg.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 
 void *allocated(void *memory)
@@ -9,6 +11,18 @@ void *allocated(void *memory)
 	if (!memory)
 		errx(EXIT_FAILURE, "out of memory");
 	return memory;
+}
+
+char *format_text(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		text = NULL;
+	va_end(arguments);
+	return allocated(text);
 }
 
 static char *first_item(const void *items)

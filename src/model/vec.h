@@ -54,5 +54,8 @@ void *vec_find_keyed(const void *items, size_t count, size_t size, uint64_t key)
 /* Orders keys of that many uint64_t. */
 int compare_words(const void *left, const void *right, size_t words);
 
+/* As sprintf(), into new memory. */
+char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
 /* Returns its argument, unless that is the NULL of a failed allocation. */
 void *allocated(void *memory) __attribute__((returns_nonnull));

@@ -16,16 +16,14 @@ char *finding_part(const struct finding *finding, enum finding_part part, const 
 					      "In the VM's configuration", "In the guest" };
 	const char *texts[FINDING_PARTS] = { finding->evidence, finding->action, finding->gain,
 					     finding->risk };
-	char *text;
 
 	*label = labels[part];
 	if (part != FINDING_ACTION)
 		return text_for_terminal(texts[part]);
-	if (asprintf(&text, "%s, %s a restart. %s", places[finding->where],
-		     finding->needs_restart ? "with" : "without", finding->action) < 0)
-		text = NULL;
 
-	char *safe = text_for_terminal(allocated(text));
+	char *text = format_text("%s, %s a restart. %s", places[finding->where],
+				 finding->needs_restart ? "with" : "without", finding->action);
+	char *safe = text_for_terminal(text);
 
 	free(text);
 	return safe;

@@ -45,15 +45,6 @@ static void print_own_times(FILE *out, const struct page *page)
 	}
 }
 
-static char *signed_duration(int64_t ns)
-{
-	char *text;
-
-	if (asprintf(&text, "%s%s", ns < 0 ? "-" : "", say_duration(llabs(ns)).text) < 0)
-		text = NULL;
-	return allocated(text);
-}
-
 static void print_candidates(FILE *out, const struct what_if *what_if,
 			     const struct snapshot *snapshot)
 {
@@ -71,7 +62,8 @@ static void print_candidates(FILE *out, const struct what_if *what_if,
 					     reason_of(snapshot->host.isa, candidate->code).name));
 		grid_add_cell(&grid, text_for_terminal(say_count(candidate->branches_saved).text));
 		grid_add_cell(&grid, text_for_terminal(say_count(candidate->compares_added).text));
-		grid_add_cell(&grid, signed_duration(candidate->saved_ns));
+		grid_add_cell(&grid, format_text("%s%s", candidate->saved_ns < 0 ? "-" : "",
+						 say_duration(llabs(candidate->saved_ns)).text));
 	}
 	grid_flush(&grid, out);
 }
