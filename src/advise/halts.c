@@ -7,7 +7,6 @@
 /* Polling is waste where it takes this many times the guest's own running time. */
 #define WASTE_FACTOR 2
 #define FREE_CPU_PERCENT 25
-#define LONGEST_POLL_MS 1
 #define KERNEL_DEFAULT_POLL_NS (200 * NS_PER_US)
 
 static bool is_halt(const struct exit_kind *exit)
@@ -98,8 +97,7 @@ static bool judge_short(const struct scene *scene, const struct load *load, stru
 	uint64_t step = 50 * NS_PER_US, wanted = (2 * mean + step - 1) / step * step;
 
 	if (now == UNKNOWN || free_share == UNKNOWN || free_share < PERCENT(FREE_CPU_PERCENT) ||
-	    mean <= now || mean > MAX(2 * now, KERNEL_DEFAULT_POLL_NS) ||
-	    mean > LONGEST_POLL_MS * NS_PER_MS || idle_ns <= poll_ns ||
+	    mean <= now || mean > MAX(2 * now, KERNEL_DEFAULT_POLL_NS) || idle_ns <= poll_ns ||
 	    tally_total_ns(&load->tally) >= WASTE_FACTOR * vm_guest_ns(scene->vm))
 		return false;
 	replace(&finding->evidence,
@@ -122,9 +120,9 @@ static bool judge_short(const struct scene *scene, const struct load *load, stru
 const struct rule halt_rules[] = {
 	{ "halt-poll-burn", "The polling after halts, if it is " TEXT(WASTE_FACTOR) " times the guest's running time or more",
 	  0, is_halt, IN(PART_POLL), 100, 2, 10, judge_burn },
-	{ "halt-poll-short", "The stall of halts that mostly sleep, and that on average outlast the limit but not twice it (or 200 us), nor " TEXT(LONGEST_POLL_MS)
-	  " ms; if the host is " TEXT(FREE_CPU_PERCENT) "% idle, and polling through them would not raise halt-poll-burn",
-	  0, is_halt, IN(PART_KERNEL) | IN(PART_RUNQUEUE), 500, 1, 5, judge_short },
+	{ "halt-poll-short", "The stall of halts that mostly sleep, and that on average outlast the limit but not twice it (or 200 us); "
+	  "if the host is " TEXT(FREE_CPU_PERCENT) "% idle, and polling through them would not raise halt-poll-burn",
+	  0, is_halt, IN(PART_KERNEL) | IN(PART_RUNQUEUE), 100, 1, 5, judge_short },
 	{ 0 },
 };
 /* clang-format on */

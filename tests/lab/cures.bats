@@ -37,11 +37,11 @@ ADVISED='def advised($n): map(select(.findings))[$n].findings | map(select(.seve
 
 @test "halts that just outlast the polling are found, and cured" {
 	observe "$LOAD"'
-		echo 1000000 >$KVM/halt_poll_ns_grow_start
-		echo 400000 >$KVM/halt_poll_ns
-		vm hlt,work --halt 1400us --work 600us --forever --name server
-		advise -d 1.5
-		tune apply halt-poll-short -d 1.5 --yes >/dev/null
+		echo 2000000 >$KVM/halt_poll_ns_grow_start
+		echo 2000000 >$KVM/halt_poll_ns
+		vm hlt,work --halt 5500us --work 2200us --forever --name server
+		advise -d 1.5 | tee /run/advice
+		tune set "$(jq -r ".findings[] | select(.id == \"halt-poll-short\").setting | \"\(.name)=\(.value)\"" /run/advice)" --yes >&2
 		advise -d 1.5'
 	expect '.[0].findings | map(select(.id == "halt-poll-short") | .vm) == ["server"]'
 	expect '[.[1].findings[] | select(.id | test("halt-poll"))] == []'
