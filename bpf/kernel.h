@@ -217,7 +217,7 @@ struct kvm_queued_exception {
 struct kvm_vcpu_arch {
 	unsigned long regs[2];
 	unsigned long cr0, cr0_guest_owned_bits, cr4, cr4_guest_owned_bits;
-	__u64 efer;
+	__u64 efer, apic_base, msr_kvm_poll_control;
 	struct kvm_queued_exception exception;
 	bool guest_state_protected, hyperv_enabled;
 	__u32 mp_state;

@@ -24,6 +24,7 @@ static __always_inline void note_quota(struct vcpu_traits *traits, const struct 
 		    (!period_ns || (quota >> 10) * period_ns < (quota_ns >> 10) * period)) {
 			quota_ns = quota;
 			period_ns = period;
+			traits->quota_group = (__u64)group;
 		}
 		group = BPF_CORE_READ(group, parent);
 	}
@@ -42,14 +43,16 @@ static __noinline int note_traits(struct slot *slot, const struct task_struct *t
 	if ((__u64)kvm != slot->head.kvm)
 		return 0;
 	traits->apicv_inhibits = BPF_CORE_READ(kvm, arch.apicv_inhibit_reasons);
+	traits->halt_poll_ns = BPF_CORE_READ(kvm, max_halt_poll_ns);
+	traits->has_own_halt_poll = bpf_core_field_exists(kvm->override_halt_poll_ns)
+					    ? BPF_CORE_READ(kvm, override_halt_poll_ns)
+					    : -1ULL;
 	if (holds_exits) {
 		traits->lstar = guest_lstar(vcpu) ?: traits->lstar;
 		traits->cr0_owned = BPF_CORE_READ(vcpu, arch.cr0_guest_owned_bits);
 		traits->toggles_fb_clear = toggles_fb_clear(vcpu);
-		traits->halt_poll_ns = BPF_CORE_READ(kvm, max_halt_poll_ns);
-		traits->has_own_halt_poll = bpf_core_field_exists(kvm->override_halt_poll_ns)
-						    ? BPF_CORE_READ(kvm, override_halt_poll_ns)
-						    : -1ULL;
+		traits->apic_base = BPF_CORE_READ(vcpu, arch.apic_base);
+		traits->poll_control = BPF_CORE_READ(vcpu, arch.msr_kvm_poll_control);
 		if (thread)
 			note_quota(traits, thread);
 	}

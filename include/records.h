@@ -125,6 +125,8 @@ struct vcpu_traits {
 	__u64 toggles_fb_clear;  /* 0, 1, or -1 if this kernel has no such field */
 	__u64 has_own_halt_poll; /* likewise */
 	__u64 halt_poll_ns;
+	__u64 apic_base, poll_control;
+	__u64 quota_group;                       /* tells cgroups apart */
 	__u64 throttled_ns, quota_ns, period_ns; /* of its thread's cgroups; the tightest quota */
 };
 

@@ -59,14 +59,14 @@ static void suggest_guest_clock(struct finding *finding)
 static bool judge_rtc(const struct scene *scene, const struct load *load, struct finding *finding)
 {
 	(void)load;
-	if (!has_config(scene, CONFIG_HV_STIMER) && prescribe(scene, finding, REMEDY_HV_STIMER))
-		return true;
-	place_action(finding, WHERE_GUEST, false, NO_RISK);
-	say(&finding->action,
-	    "Hyper-V's timers %s. Find the program that polls the RTC or holds a fine timer; in "
-	    "Windows, `powercfg /energy` names it.",
-	    has_config(scene, CONFIG_HV_STIMER) ? "are offered already"
-						: "cannot be set on this platform");
+	if (has_config(scene, CONFIG_HV_STIMER) || !prescribe(scene, finding, REMEDY_HV_STIMER)) {
+		place_action(finding, WHERE_GUEST, false, NO_RISK);
+		say(&finding->action, "Hyper-V's timers %s.",
+		    has_config(scene, CONFIG_HV_STIMER) ? "are offered already"
+							: "cannot be set on this platform");
+	}
+	say(&finding->action, "In any guest, stop the program that polls the RTC or holds a fine "
+			      "timer; in Windows, `powercfg /energy` names it.");
 	say_how_to_find_code(scene, finding, "io");
 	return true;
 }
@@ -121,9 +121,25 @@ static bool blames_slow_vmm(const struct scene *scene, const struct load *load,
 	return true;
 }
 
+/* A virtio device's notifications are the price of doing I/O. */
+static bool explains_kicks(const struct load *load, struct finding *finding)
+{
+	struct cause_text cause = cause_text_of(load->top.key & CAUSE_TRAITS, load->top.operand);
+
+	if (*cause.name || !(load->top.key & CAUSE_WRITE) ||
+	    load->tally.ns[PART_VMM] >= load->ns / 10)
+		return false;
+	finding->severity = SEVERITY_INFO;
+	place_action(finding, WHERE_GUEST, false, "Batching adds latency.");
+	say(&finding->action,
+	    "KVM serves these itself, as it does a virtio kick. Only larger or batched "
+	    "requests in the guest make them fewer.");
+	return true;
+}
+
 static bool judge_port(const struct scene *scene, const struct load *load, struct finding *finding)
 {
-	if (blames_slow_vmm(scene, load, finding) ||
+	if (blames_slow_vmm(scene, load, finding) || explains_kicks(load, finding) ||
 	    (top_is(load, "IDE") && prescribe(scene, finding, REMEDY_VIRTIO_DISK)) ||
 	    (top_is(load, "VGA") && !has_config(scene, CONFIG_VIRTIO_VIDEO) &&
 	     prescribe(scene, finding, REMEDY_VIRTIO_VIDEO)))
@@ -150,18 +166,13 @@ static bool judge_port(const struct scene *scene, const struct load *load, struc
 
 static bool judge_mmio(const struct scene *scene, const struct load *load, struct finding *finding)
 {
-	if (blames_slow_vmm(scene, load, finding))
+	if (blames_slow_vmm(scene, load, finding) || explains_kicks(load, finding))
 		return true;
 	if (load->top.operand >> 12 == IOAPIC_BASE >> 12) {
 		place_action(finding, WHERE_GUEST, true, NO_RISK);
 		say(&finding->action,
 		    "Have the guest's drivers use MSI in place of legacy interrupts; "
 		    "in Linux, remove pci=nomsi.");
-	} else if (load->tally.ns[PART_VMM] < load->ns / 10) {
-		place_action(finding, WHERE_GUEST, false, "Batching adds latency.");
-		say(&finding->action,
-		    "KVM serves these itself, as it does a virtio kick. Only larger or batched "
-		    "requests in the guest make them fewer.");
 	} else {
 		place_action(finding, WHERE_VM_CONFIG, true,
 			     "Another device needs another driver; a mapped BAR is not filtered.");
@@ -216,8 +227,8 @@ const struct rule device_rules[] = {
 	{ "rtc-storm", "Ports 0x70 and 0x71", WITH_CAUSES, is_rtc, HANDLING, 500, 1, 2, judge_rtc },
 	{ "pm-timer-storm", "The ACPI timer's port: 0x408, 0x608 or 0xb008", WITH_CAUSES, is_pm_timer, HANDLING, 500, 1, 2, judge_pm_timer },
 	{ "hpet-storm", "MMIO at 0xfed00000", WITH_CAUSES, is_hpet, HANDLING, 500, 1, 2, judge_hpet },
-	{ "legacy-port-storm", "All other ports", WITH_CAUSES, is_other_port, HANDLING, 1000, 1, 5, judge_port },
-	{ "trapped-mmio", "MMIO other than the HPET and the local APIC", WITH_CAUSES, is_other_mmio, HANDLING, 1000, 1, 5, judge_mmio },
+	{ "legacy-port-storm", "All other ports. Virtio kicks stay at info", WITH_CAUSES, is_other_port, HANDLING, 1000, 1, 5, judge_port },
+	{ "trapped-mmio", "MMIO other than the HPET and the local APIC. Virtio kicks stay at info", WITH_CAUSES, is_other_mmio, HANDLING, 1000, 1, 5, judge_mmio },
 	{ "vmm-busy", "The VM's other threads use " TEXT(BUSY_VMM_PERCENT) "% of a CPU and 0.3 s after its start, while the guest runs for under "
 	  TEXT(IDLE_GUEST_PERCENT) "% of one and no vCPU makes " TEXT(FEW_EXITS) " exits a second. Medium; high from " TEXT(HIGH_PERCENT) "%",
 	  0, any_exit, HANDLING, 0, 0, 0, judge_vmm },

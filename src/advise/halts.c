@@ -96,8 +96,9 @@ static bool judge_short(const struct scene *scene, const struct load *load, stru
 		share_of(snapshot->host_idle_ns, snapshot->duration_ns * snapshot->host.cpus);
 	uint64_t step = 50 * NS_PER_US, wanted = (2 * mean + step - 1) / step * step;
 
-	if (now == UNKNOWN || free_share == UNKNOWN || free_share < PERCENT(FREE_CPU_PERCENT) ||
-	    mean <= now || mean > MAX(2 * now, KERNEL_DEFAULT_POLL_NS) || idle_ns <= poll_ns ||
+	if (scene->vm->traits.polls_by_itself || now == UNKNOWN || free_share == UNKNOWN ||
+	    free_share < PERCENT(FREE_CPU_PERCENT) || mean <= now ||
+	    mean > MAX(2 * now, KERNEL_DEFAULT_POLL_NS) || idle_ns <= poll_ns ||
 	    tally_total_ns(&load->tally) >= WASTE_FACTOR * vm_guest_ns(scene->vm))
 		return false;
 	replace(&finding->evidence,
@@ -122,7 +123,7 @@ const struct rule halt_rules[] = {
 	  0, is_halt, IN(PART_POLL), 100, 2, 10, judge_burn },
 	{ "halt-poll-short", "The stall of halts that mostly sleep, and that on average outlast the limit but not twice it (or 200 us); "
 	  "if the host is " TEXT(FREE_CPU_PERCENT) "% idle, and polling through them would not raise halt-poll-burn",
-	  0, is_halt, IN(PART_KERNEL) | IN(PART_RUNQUEUE), 100, 1, 5, judge_short },
+	  0, is_halt, IN(PART_KERNEL) | IN(PART_RUNQUEUE), 50, 1, 5, judge_short },
 	{ 0 },
 };
 /* clang-format on */

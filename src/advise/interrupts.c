@@ -66,7 +66,8 @@ static bool judge_apicv(const struct scene *scene, const struct load *load, stru
 	uint64_t inhibits = scene->vm->traits.apicv_inhibits;
 
 	(void)load;
-	if (!inhibits)
+	if (!inhibits ||
+	    (scene->isa == ISA_SVM && scene->vm->traits.uses_x2apic && !scene->setup->has_x2avic))
 		return false;
 	if (inhibits & 1) {
 		if (!scene->setup->has_apicv || scene->setup->apicv != ANSWER_NO ||
@@ -79,6 +80,8 @@ static bool judge_apicv(const struct scene *scene, const struct load *load, stru
 		prescribe_at_load(finding,
 				  scene->isa == ISA_VMX ? "kvm_intel.enable_apicv" : "kvm_amd.avic",
 				  "Y");
+		say(&finding->action, "Then ask again: while it is off, KVM does not note what "
+				      "else would inhibit it.");
 		return true;
 	}
 	for (unsigned bit = 1; bit < INHIBITS; bit++) {
@@ -159,7 +162,9 @@ static bool judge_fast_path(const struct scene *scene, const struct load *load,
 	const char *turned_off = "It is the default; someone may have turned it off for a reason.";
 
 	(void)load;
-	if (blames(scene, is_xapic_send_or_timer, "accesses to the xAPIC's ICR and timer",
+	/* With APICv or AVIC, an x2APIC's accesses can exit as if they were an xAPIC's. */
+	if (!scene->vm->traits.uses_x2apic &&
+	    blames(scene, is_xapic_send_or_timer, "accesses to the xAPIC's ICR and timer",
 		   finding)) {
 		say(&finding->evidence, "Only an x2APIC's can take the fast path.");
 		offer_feature(
@@ -181,11 +186,10 @@ static bool judge_fast_path(const struct scene *scene, const struct load *load,
 		   blames(scene, is_x2apic_timer, "writes of the APIC timer's count", finding)) {
 		say(&finding->evidence, "Only the TSC-deadline timer can take the fast path.");
 		offer_feature(
-			scene, finding,
-			has_config(scene, CONFIG_NO_TSC_DEADLINE) ||
-				lacks_config(scene, CONFIG_HOST_CPU),
+			scene, finding, has_config(scene, CONFIG_NO_TSC_DEADLINE),
 			REMEDY_TSC_DEADLINE,
-			"Have the guest use that timer: in Linux, remove lapic=notscdeadline.");
+			"Have the guest use that timer: in Linux, remove lapic=notscdeadline. If "
+			"its /proc/cpuinfo lacks tsc_deadline_timer, give it a newer CPU model.");
 	} else {
 		return false;
 	}

@@ -36,12 +36,19 @@ static bool judge_faults(const struct scene *scene, const struct load *load,
 	}
 	if (!has_config(scene, CONFIG_HUGE_PAGES))
 		prescribe(scene, finding, REMEDY_HUGE_PAGES);
-	if (!finding->risk)
-		place_action(finding, WHERE_HOST, false,
-			     "Without balancing, memory can stay on a far node.");
-	if (setup->numa_balancing == ANSWER_YES)
+	if (setup->numa_balancing == ANSWER_YES) {
 		say(&finding->action, "NUMA balancing unmaps its pages again and again; `sysctl "
 				      "kernel.numa_balancing=0` on the host ends that.");
+		if (!finding->risk)
+			place_action(finding, WHERE_HOST, false,
+				     "Without balancing, memory can stay on a far node.");
+	}
+	if (!finding->risk) {
+		finding->severity = SEVERITY_INFO;
+		place_action(finding, WHERE_HOST, false, "None, to wait.");
+		say(&finding->action, "It has huge pages, and NUMA balancing is off, so no setting "
+				      "is left to change.");
+	}
 	say(&finding->action,
 	    "A boot, a migration and a balloon fault too, and end by themselves.");
 	return true;

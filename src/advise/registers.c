@@ -8,8 +8,7 @@
 #define VMX_VMREAD 23
 #define VMX_VMWRITE 25
 #define SVM_SHUTDOWN 0x7f
-#define REPEATED_FAILURES 100
-#define LOG_FLOOD_RATE 10
+#define FLOOD_RATE 10
 
 static bool is_failed_msr(const struct exit_kind *exit)
 {
@@ -42,7 +41,7 @@ static bool judge_log_flood(const struct scene *scene, struct finding *finding)
 {
 	struct load ignored = load_of(scene, is_ignored_msr, HANDLING);
 
-	if (scene->setup->report_ignored_msrs != ANSWER_YES || ignored.rate < LOG_FLOOD_RATE)
+	if (scene->setup->report_ignored_msrs != ANSWER_YES || ignored.rate < FLOOD_RATE)
 		return false;
 	finding->severity = SEVERITY_MEDIUM;
 	finding->gain_ns = finding->stake_ns = ignored.ns;
@@ -60,12 +59,15 @@ static bool judge_log_flood(const struct scene *scene, struct finding *finding)
 static bool judge_unknown_msr(const struct scene *scene, const struct load *failed,
 			      struct finding *finding)
 {
+	bool crashed = failed->tally.exits && load_of(scene, is_crash, 0).tally.exits;
+
+	if (!crashed && failed->rate < FLOOD_RATE && judge_log_flood(scene, finding))
+		return true;
 	if (!failed->tally.exits)
-		return judge_log_flood(scene, finding);
+		return false;
 
 	struct load unsupported = load_of(scene, is_unsupported_msr, HANDLING);
 	const struct load *shown = unsupported.tally.exits ? &unsupported : failed;
-	bool crashed = load_of(scene, is_crash, 0).tally.exits;
 
 	replace(&finding->evidence, "%s MSR %s failed with a #GP, such as a %s of %#lx. %s",
 		say_count(failed->tally.exits).text,
@@ -78,8 +80,10 @@ static bool judge_unknown_msr(const struct scene *scene, const struct load *fail
 		finding->stake_ns = scene->snapshot->duration_ns * scene->vm->vcpus.count;
 		finding->gain_ns = UNKNOWN;
 		replace(&finding->gain, "A guest that runs, if that access is what killed it.");
-	} else if (failed->tally.exits >= REPEATED_FAILURES) {
+	} else if (failed->rate >= FLOOD_RATE) {
 		finding->severity = SEVERITY_MEDIUM;
+	} else {
+		say(&finding->action, "Do nothing, unless the guest misbehaves.");
 	}
 	if (unsupported.tally.exits && scene->setup->ignore_msrs == ANSWER_NO) {
 		finding->risk =
@@ -199,8 +203,8 @@ static bool judge_nested(const struct scene *scene, const struct load *load,
 
 /* clang-format off */
 const struct rule register_rules[] = {
-	{ "unknown-msr", "Any MSR access that failed: high if the guest also crashed, medium from " TEXT(REPEATED_FAILURES)
-	  " accesses, else info. Or " TEXT(LOG_FLOOD_RATE) " ignored ones a second that are logged: medium",
+	{ "unknown-msr", "Any MSR access that failed: high if the guest also crashed, medium from " TEXT(FLOOD_RATE)
+	  " a second, else info. Or " TEXT(FLOOD_RATE) " ignored ones a second that are logged: medium",
 	  WITH_CAUSES, is_failed_msr, HANDLING, 0, 0, 0, judge_unknown_msr },
 	{ "msr-storm", "MSRs other than those of timers and the APIC", WITH_CAUSES, is_other_msr, HANDLING, 2000, 1, 5, judge_msr },
 	{ "cpuid-storm", "CPUID", 0, is_cpuid, HANDLING, 2000, 1, 5, judge_cpuid },

@@ -34,26 +34,28 @@ static const struct {
 	"The guest sees other CPU features, so it must shut down; it can then migrate only to "    \
 	"hosts that have them."
 
+#define FOR_WINDOWS NEW_CPU_FEATURE " On Proxmox, that OS type also puts the RTC on local time."
+
 /* clang-format off */
 static const struct {
 	const char *aim, *risk;
 	const char *on[PLATFORMS];
 	bool is_live;
 } remedies[REMEDIES] = {
-	[REMEDY_HV_TIME] = { "For Windows, offer Hyper-V's reference clock.", NEW_CPU_FEATURE, {
+	[REMEDY_HV_TIME] = { "For Windows, offer Hyper-V's reference clock.", FOR_WINDOWS, {
 		[QEMU] = "add hv-time to -cpu",
 		[LIBVIRT] = "<timer name='hypervclock' present='yes'/> under <clock>",
 		[PROXMOX] = "--ostype win10",
 		[OPENSTACK] = "openstack image set --property os_type=windows IMAGE, and rebuild the server",
 		[KUBEVIRT] = "clock: {timer: {hyperv: {}}}",
 		[CLOUD_HYPERVISOR] = "add kvm_hyperv=on to --cpus" }, false },
-	[REMEDY_HV_STIMER] = { "For Windows, offer Hyper-V's timers.", NEW_CPU_FEATURE, {
+	[REMEDY_HV_STIMER] = { "For Windows, offer Hyper-V's timers.", FOR_WINDOWS, {
 		[QEMU] = "add hv-time,hv-vpindex,hv-synic,hv-stimer to -cpu",
 		[LIBVIRT] = "<vpindex state='on'/><synic state='on'/><stimer state='on'/> under <hyperv>, and <timer name='hypervclock' present='yes'/> under <clock>",
 		[PROXMOX] = "--ostype win10",
 		[KUBEVIRT] = "features: {hyperv: {vpindex: {}, synic: {}, synictimer: {}}} and clock: {timer: {hyperv: {}}}",
 		[CLOUD_HYPERVISOR] = "add kvm_hyperv=on to --cpus" }, false },
-	[REMEDY_HV_IPI] = { "Let Windows send many IPIs in one hypercall.", NEW_CPU_FEATURE, {
+	[REMEDY_HV_IPI] = { "Let Windows send many IPIs in one hypercall.", FOR_WINDOWS, {
 		[QEMU] = "add hv-vpindex,hv-ipi to -cpu",
 		[LIBVIRT] = "<vpindex state='on'/><ipi state='on'/> under <hyperv>",
 		[PROXMOX] = "--ostype win10",
@@ -64,7 +66,7 @@ static const struct {
 	[REMEDY_HV_EVMCS] = { "Offer the enlightened VMCS.", NEW_CPU_FEATURE, {
 		[QEMU] = "add hv-vapic,hv-evmcs to -cpu",
 		[LIBVIRT] = "<vapic state='on'/><evmcs state='on'/> under <hyperv>",
-		[PROXMOX] = "--cpu host,flags=+hv-evmcs",
+		[PROXMOX] = "--cpu 'ITS-MODEL,flags=ITS-FLAGS;+hv-evmcs'",
 		[KUBEVIRT] = "features: {hyperv: {vapic: {}, evmcs: {}}}" }, false },
 	[REMEDY_NO_HPET] = { "Take the HPET away.", "A guest with no paravirtual clock falls back on the ACPI timer, which is as slow.", {
 		[QEMU] = "add hpet=off to -machine (-no-hpet before QEMU 8.0)",
@@ -97,13 +99,13 @@ static const struct {
 	[REMEDY_X2APIC] = { "Offer the x2APIC.", NEW_CPU_FEATURE, {
 		[QEMU] = "x2apic=on in -cpu",
 		[LIBVIRT] = "<feature policy='require' name='x2apic'/> under <cpu>",
-		[PROXMOX] = "--cpu host",
+		[PROXMOX] = "--cpu 'host,ITS-OTHER-OPTIONS'",
 		[OPENSTACK] = "add x2apic to cpu_model_extra_flags under [libvirt] in nova.conf",
 		[KUBEVIRT] = "cpu: {features: [{name: x2apic}]}" }, false },
 	[REMEDY_TSC_DEADLINE] = { "Offer the TSC-deadline timer.", NEW_CPU_FEATURE, {
 		[QEMU] = "tsc-deadline=on in -cpu",
 		[LIBVIRT] = "<feature policy='require' name='tsc-deadline'/> under <cpu>",
-		[PROXMOX] = "--cpu host",
+		[PROXMOX] = "--cpu 'host,ITS-OTHER-OPTIONS'",
 		[OPENSTACK] = "add tsc-deadline to cpu_model_extra_flags under [libvirt] in nova.conf",
 		[KUBEVIRT] = "cpu: {features: [{name: tsc-deadline}]}" }, false },
 	[REMEDY_PV_IPI] = { "Let Linux send many IPIs in one hypercall.", NEW_CPU_FEATURE, {
@@ -112,7 +114,7 @@ static const struct {
 	[REMEDY_HOST_CPU] = { "Tell the guest the truth about the CPU.", "It can then migrate only between like CPUs. Users report that Windows can get slower, as it turns on mitigations of its own.", {
 		[QEMU] = "-cpu host",
 		[LIBVIRT] = "<cpu mode='host-passthrough'/>",
-		[PROXMOX] = "--cpu host",
+		[PROXMOX] = "--cpu 'host,ITS-OTHER-OPTIONS'",
 		[OPENSTACK] = "cpu_mode = host-passthrough under [libvirt] in nova.conf",
 		[KUBEVIRT] = "cpu: {model: host-passthrough}" }, false },
 	[REMEDY_HUGE_PAGES] = { "Back its RAM with huge pages, reserved on the host first.", "The RAM is taken at the start, and cannot be swapped, merged or ballooned.", {

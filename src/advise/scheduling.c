@@ -16,8 +16,7 @@ static bool is_pause(const struct exit_kind *exit)
 
 static bool is_throttled(const struct scene *scene, const struct load *waits)
 {
-	return vm_throttled_ns(scene->vm) &&
-	       share_of(vm_throttled_ns(scene->vm), scene->life_ns) >= waits->share / 2;
+	return vm_throttled_ns(scene->vm) > waits->ns / 2;
 }
 
 static void describe_waits(const struct scene *scene, const struct load *waits,

@@ -60,8 +60,8 @@ static void ask(struct top_advice *advisor, struct top *top, const struct findin
 			 "%s %s, so it takes 'kvmlens tune set --unsafe'.", assignment.text,
 			 change_danger(change));
 	} else {
-		snprintf(top->message, sizeof(top->message), "Change %s from %s to %s, for %s?",
-			 change->name, change->old, change->new, reach);
+		snprintf(top->message, sizeof(top->message), "Change %s from %s to %s, for %s? %s",
+			 change->name, change->old, change->new, reach, finding->risk);
 		top->change = CHANGE_ASKED;
 	}
 	free(reach);

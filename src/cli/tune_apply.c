@@ -82,8 +82,13 @@ static int apply(const struct tune_options *options, const struct search *search
 	snprintf(origin, sizeof(origin), "apply %s", search->id);
 
 	struct assignment assignment = finding_assignment(finding);
+	int status = tune_set_run(options, (const char *[]){ assignment.text }, 1, origin);
 
-	return tune_set_run(options, (const char *[]){ assignment.text }, 1, origin);
+	if (!status && !options->yes)
+		warnx("apply measures anew each time; 'kvmlens tune set %s%s --yes' makes just "
+		      "this change",
+		      assignment.text, options->persist ? " --persist" : "");
+	return status;
 }
 
 int tune_apply_main(int argc, char **argv)

@@ -1,4 +1,5 @@
 #include <err.h>
+#include <string.h>
 
 #include "cli/cli.h"
 #include "cli/sink.h"
@@ -20,6 +21,7 @@ struct run {
 	struct trial trial;
 	struct tune_problem problem;
 	uint64_t lost;
+	bool tries_poll_limit;
 };
 
 /* --duration covers the settling too, which gets at most a fifth of it. */
@@ -42,6 +44,15 @@ static bool pass_time(struct run *run, uint64_t ns)
 	return !run->watch.over || failed(&run->problem, "interrupted");
 }
 
+static bool would_be_felt(const struct run *run)
+{
+	vec_each(vm, run->watch.snapshot.vms)
+		if (filter_takes_vm(&run->options->common.filter, &vm->identity) &&
+		    vm->traits.has_own_halt_poll != ANSWER_YES)
+			return true;
+	return !run->tries_poll_limit;
+}
+
 /* Of the time since the last reading. False if there was no VM to measure. */
 static bool take_reading(struct run *run, struct round *round)
 {
@@ -49,10 +60,13 @@ static bool take_reading(struct run *run, struct round *round)
 
 	collector_read(run->watch.collector, &run->watch.snapshot);
 
-	bool has_vm = round_of(round, &run->watch.snapshot, filter);
+	bool has_vm = round_of(round, &run->watch.snapshot, filter), is_felt = would_be_felt(run);
 
 	run->lost += snapshot_lost(&run->watch.snapshot);
 	snapshot_clear(&run->watch.snapshot);
+	if (has_vm && !is_felt)
+		return misused(&run->problem, "the VMs would not feel kvm.halt_poll_ns: their VMMs "
+					      "have set limits of their own");
 	return has_vm || failed(&run->problem, "no VM %sis running, so there is nothing to measure",
 				filter->vms.count ? "that --vm names " : "");
 }
@@ -144,6 +158,8 @@ static int try_plan(const struct tune_options *options, struct change_plan *plan
 
 	if (!out)
 		return STATUS_FAILED;
+	run.tries_poll_limit = plan->changes.all.count == 1 &&
+			       !strcmp(plan->changes.all.items->name, "kvm.halt_poll_ns");
 	run.trial.seed = options->has_seed ? options->seed : (uint32_t)clock_ns(CLOCK_REALTIME);
 	tune_print_notes(plan);
 	if (options->yes)

@@ -242,7 +242,7 @@ static enum answer answer_of(uint64_t flag)
 void slot_read_traits(struct slot_reader *reader, const struct vcpu_traits *traits, bool has_all,
 		      struct vm *vm, struct vcpu *vcpu)
 {
-	const uint64_t cr0_wp = 1 << 16;
+	const uint64_t cr0_wp = 1 << 16, x2apic_enabled = 1 << 10;
 	struct vm_traits *own = &vm->traits;
 
 	if (!traits->known)
@@ -250,13 +250,16 @@ void slot_read_traits(struct slot_reader *reader, const struct vcpu_traits *trai
 	own->inhibits_known = true;
 	/* While the first one is set, KVM does not keep the others up to date. */
 	own->apicv_inhibits = traits->apicv_inhibits & 1 ?: traits->apicv_inhibits;
+	own->has_own_halt_poll = answer_of(traits->has_own_halt_poll);
+	own->halt_poll_ns = traits->halt_poll_ns;
 	if (!has_all)
 		return;
 	own->lstar = traits->lstar ?: own->lstar;
 	own->owns_cr0_wp = answer_of(traits->cr0_owned & cr0_wp);
 	own->toggles_fb_clear = answer_of(traits->toggles_fb_clear);
-	own->has_own_halt_poll = answer_of(traits->has_own_halt_poll);
-	own->halt_poll_ns = traits->halt_poll_ns;
+	own->uses_x2apic |= !!(traits->apic_base & x2apic_enabled);
+	own->polls_by_itself |= !(traits->poll_control & 1);
+	vcpu->quota_group = traits->quota_group;
 	if (traits->period_ns)
 		own->quota_share = share_of(traits->quota_ns, traits->period_ns);
 

@@ -33,6 +33,7 @@ void host_read_cpu_setup(struct host_setup *setup)
 		setup->has_apicv = has_flag(cpu, "avic") || has_flag(cpu, "x2avic") ||
 				   (has_flag(cpu, "vapic_reg") && has_flag(cpu, "vid") &&
 				    has_flag(cpu, "posted_intr"));
+		setup->has_x2avic = has_flag(cpu, "x2avic");
 		setup->has_preemption_timer = has_flag(cpu, "preemption_timer");
 		setup->has_nrips = has_flag(cpu, "nrip_save");
 		setup->has_shadow_vmcs = has_flag(cpu, "shadow_vmcs");

@@ -78,14 +78,16 @@ static unsigned config_of_word(const char *option, const char *word)
 		    !strcmp(word, "virtio"))
 			return CONFIG_VIRTIO_VIDEO;
 	}
-	if ((is_option(option, "mem-path") || is_option(option, "object")) &&
-	    (strstr(word, "hugepages") || strstr(word, "hugetlbfs") ||
+	if ((is_option(option, "mem-path") ||
+	     (is_option(option, "object") && strstr(word, "memory-backend"))) &&
+	    (strstr(word, "/hugepages") || strstr(word, "hugetlbfs") ||
 	     strstr(word, "\"hugetlb\":true") || feature_in(word, "hugetlb") == ANSWER_YES))
 		return CONFIG_HUGE_PAGES;
 	/* cloud-hypervisor and crosvm */
-	if (feature_in(word, "hugepages") == ANSWER_YES || is_option(word, "hugepages"))
+	if ((is_option(option, "memory") && feature_in(word, "hugepages") == ANSWER_YES) ||
+	    !strcmp(word, "--hugepages"))
 		return CONFIG_HUGE_PAGES;
-	if (feature_in(word, "kvm-hyperv") == ANSWER_YES)
+	if (is_option(option, "cpus") && feature_in(word, "kvm-hyperv") == ANSWER_YES)
 		return CONFIG_HYPERV | CONFIG_HV_TIME | CONFIG_HV_STIMER;
 	return 0;
 }

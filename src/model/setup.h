@@ -10,7 +10,7 @@ struct host_setup {
 	enum answer tdp, apicv, preemption_timer, nrips, shadow_vmcs;
 	enum answer numa_balancing, ksm, split_lock_mitigate;
 	/* What the CPU offers */
-	bool has_tdp, has_apicv, has_preemption_timer, has_nrips, has_shadow_vmcs;
+	bool has_tdp, has_apicv, has_x2avic, has_preemption_timer, has_nrips, has_shadow_vmcs;
 	bool has_itlb_multihit;
 	uint64_t cpu_mhz; /* 0 if unknown */
 };

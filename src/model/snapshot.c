@@ -28,6 +28,7 @@ static void add_vcpu(struct vcpu *sum, const struct vcpu *next, bool with_sites,
 	sum->guest_ns += next->guest_ns;
 	sum->cpu_ns = add_known(sum->cpu_ns, next->cpu_ns);
 	sum->unfinished = next->unfinished;
+	sum->quota_group = next->quota_group;
 	sum->throttled_ns += next->throttled_ns;
 	sum->trace_drops += next->trace_drops;
 	vec_each(row, next->rows) {
@@ -166,12 +167,13 @@ uint64_t vm_vcpu_cpu_ns(const struct vm *vm)
 	return sum;
 }
 
-/* Its vCPUs may share their cgroups. */
+/* Its vCPUs have a cgroup each, or share one. */
 uint64_t vm_throttled_ns(const struct vm *vm)
 {
-	uint64_t most = 0;
+	uint64_t sum = 0;
 
 	vec_each(vcpu, vm->vcpus)
-		most = vcpu->throttled_ns > most ? vcpu->throttled_ns : most;
-	return most;
+		if (vcpu == vm->vcpus.items || vcpu->quota_group != vcpu[-1].quota_group)
+			sum += vcpu->throttled_ns;
+	return sum;
 }

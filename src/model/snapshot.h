@@ -42,14 +42,16 @@ struct vcpu {
 	VEC(struct reason_row) rows;
 	struct sites sites; /* the same exits by cause, if the snapshot has causes */
 	uint64_t trace_drops;
-	uint64_t throttled_ns; /* of its cgroups */
+	uint64_t throttled_ns; /* of its cgroups, summed over CPUs */
+	uint64_t quota_group;  /* the same for vCPUs that share a quota */
 };
 
 /* How KVM has set a VM up, as last seen. */
 struct vm_traits {
 	uint64_t apicv_inhibits; /* a bit for each of host_facts.inhibit_names */
 	uint64_t lstar;          /* 0 if unknown */
-	bool inhibits_known;
+	bool inhibits_known, uses_x2apic;
+	bool polls_by_itself; /* and has told KVM not to */
 	enum answer owns_cr0_wp, toggles_fb_clear;
 	/* Unknown on a kernel that gives each VM the limit of the time that it started. */
 	enum answer has_own_halt_poll;

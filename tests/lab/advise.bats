@@ -29,7 +29,7 @@ STAGED=$(advise_on '
 	run faults fault -r 2000
 	run nested nested-cpuid
 	run wp cr0-wp
-	run hung io --hang -d 1.5
+	run hung io --vmm-delay 1.1 -d 1.3
 	run hog spin & run victim spin; wait
 	throttled 20000 exitgen -q -d 1.5 --name throttled spin
 	run few port-read,work,cpuid,mmio,ipi --port 0x71 --work 20ms

@@ -37,9 +37,9 @@ ADVISED='def advised($n): map(select(.findings))[$n].findings | map(select(.seve
 
 @test "halts that just outlast the polling are found, and cured" {
 	observe "$LOAD"'
-		echo 2000000 >$KVM/halt_poll_ns_grow_start
-		echo 2000000 >$KVM/halt_poll_ns
-		vm hlt,work --halt 5500us --work 2200us --forever --name server
+		echo 3000000 >$KVM/halt_poll_ns_grow_start
+		echo 3000000 >$KVM/halt_poll_ns
+		vm hlt,work --halt 8ms --work 2400us --forever --name server
 		advise -d 1.5 | tee /run/advice
 		tune set "$(jq -r ".findings[] | select(.id == \"halt-poll-short\").setting | \"\(.name)=\(.value)\"" /run/advice)" --yes >&2
 		advise -d 1.5'
@@ -74,10 +74,12 @@ ADVISED='def advised($n): map(select(.findings))[$n].findings | map(select(.seve
 	expect '[.[2].findings[] | select(.id == "unknown-msr")] == []'
 }
 
-@test "apply changes nothing if the finding does not hold, or names no parameter" {
+@test "nothing changes if the finding does not hold, or the VM would not feel it" {
 	lab "$LOAD"'
-		vm cpuid --forever
-		tune_says 1 "was not found" apply halt-poll-burn -d 0.2 --yes
-		tune_says 1 "no parameter" apply CPUID_STORM -d 1 --yes
+		tune_says 1 "was not found" apply cpuid-storm -d 0.1 --yes
+		echo 20000000 >$KVM/halt_poll_ns_grow_start
+		vm hlt --halt 4ms --halt-poll 20ms --forever
+		tune_says 1 "a limit of its own" apply HALT_POLL_BURN -d 1 --yes
+		tune_says 2 "would not feel" try halt_poll_ns=0 --yes
 		holds halt_poll_ns=200000'
 }

@@ -114,6 +114,7 @@ TEST(each_platform_gets_the_action_in_its_own_terms)
 		{ "-name guest=ns_a -smbios type=1,manufacturer=KubeVirt", "synictimer: {}" },
 		{ "-name a -cpu host,hv_stimer", "offered already" },
 		{ "-name a -cpu host,hv-stimer=on,hv-stimer=off", "hv-stimer to -cpu" },
+		{ "-name kvm-hyperv", "hv-stimer to -cpu" },
 		{ "--api-sock /run/a.sock", "cannot be set on this platform" },
 	};
 
@@ -144,6 +145,9 @@ TEST(apicv_is_advised_only_where_the_cpu_has_it)
 	snapshot.setup.has_apicv = true;
 	assert_advises("apicv-off", "kvm_amd.avic=Y --persist");
 	assert_true(found("apicv-off")->needs_restart);
+	vm->traits.uses_x2apic = true;
+	assert_null(found("apicv-off"));
+	snapshot.setup.has_x2avic = true;
 	vm->traits.apicv_inhibits = 1 << 9;
 	strcpy(snapshot.host.inhibit_names[9], "pit_reinj");
 	assert_advises("apicv-off", "lost_tick_policy=discard");
@@ -243,6 +247,31 @@ TEST(a_parameter_is_not_advised_where_it_would_do_nothing)
 	assert_string_equal(found("fast-path-missed")->setting, "kvm_amd.nrips");
 }
 
+TEST(what_only_looks_like_a_fault_is_none)
+{
+	struct vm *vm = begin(ISA_VMX, 50);
+
+	add_site(&snapshot, 1, 0,
+		 (struct site){ VMX_EPT_MISCONFIG | traits_of_kind(CAUSE_MMIO) | CAUSE_WRITE,
+				0xfe003000, NO_RIP },
+		 500000, PART_KERNEL, 2000);
+	assert_advises("trapped-mmio", "virtio kick");
+	assert_true(is_healthy());
+
+	add(VMX_APIC_WRITE, CAUSE_APIC, 0x300, 10000, PART_KERNEL, 2000);
+	assert_non_null(found("fast-path-missed"));
+	vm->traits.uses_x2apic = true;
+	assert_null(found("fast-path-missed"));
+
+	for (int id = 0; id < 16; id++) {
+		add_exits(&snapshot, 1, id, VMX_EXTERNAL_INTERRUPT, 1000, PART_RUNQUEUE,
+			  SPAN_NS / 2500);
+		vm->vcpus.items[id].throttled_ns = 16 * SPAN_NS / 50; /* 2% on each CPU */
+	}
+	assert_non_null(found("cpu-overcommit"));
+	assert_null(found("cpu-throttled"));
+}
+
 TEST(without_causes_the_rules_that_need_them_say_so)
 {
 	size_t unchecked = 0;
@@ -285,5 +314,5 @@ RUN(T(healthy_guests_raise_nothing_above_info), T(each_platform_gets_the_action_
     T(the_fb_clear_toggle_is_info_and_its_lever_is_the_cpu_model),
     T(split_locks_stuck_vcpus_and_nested_hyper_v_read_the_settings),
     T(a_parameter_is_not_advised_where_it_would_do_nothing),
-    T(without_causes_the_rules_that_need_them_say_so),
+    T(what_only_looks_like_a_fault_is_none), T(without_causes_the_rules_that_need_them_say_so),
     T(the_manual_lists_each_rule_as_the_code_has_it))

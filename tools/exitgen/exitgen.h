@@ -33,7 +33,7 @@ enum need {
 struct plan {
 	struct phase phases[PHASES];
 	unsigned needs;
-	uint64_t stagger, rate, duration_ns, port, msr, address, work_ns;
+	uint64_t stagger, rate, duration_ns, port, msr, address, work_ns, halt_poll_ns;
 	uint64_t vms, vcpus, parked, first_vm;
 	uint64_t vmm_delay_ns, fault_delay_ns, halt_ns, pause_ns, linger_ns, burn_ns;
 	const char *name;

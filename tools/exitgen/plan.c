@@ -56,6 +56,7 @@ enum {
 	ADDRESS,
 	WORK,
 	HUGE,
+	HALT_POLL,
 	MAP,
 	SITES,
 	VCPUS,
@@ -102,6 +103,7 @@ static const struct argp_option options[] = {
 	{ "port", PORT, "N", 0, "The port of port and port-read (default 0x80)", 0 },
 	{ "address", ADDRESS, "N", 0, "The address of any-mmio (default 0xd0000000)", 0 },
 	{ "work", WORK, "TIME", 0, "The length of work", 0 },
+	{ "halt-poll", HALT_POLL, "TIME", 0, "Give the VM a polling limit of its own", 0 },
 	{ "huge", HUGE, 0, 0, "Back the RAM of fault with huge pages", 0 },
 	{ "msr", MSR, "N", 0, "The MSR of any-msr and any-msr-read (default 0x1234abcd)", 0 },
 	{ "map", MAP, 0, 0, "Print the guest's System.map, and exit", 0 },
@@ -200,6 +202,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case PORT: plan->port = number(state, text, 0, UINT16_MAX); break;
 	case ADDRESS: plan->address = number(state, text, GUEST_MMIO, UINT32_MAX - 3); break;
 	case WORK: plan->work_ns = duration(state, text); break;
+	case HALT_POLL: plan->halt_poll_ns = duration(state, text); break;
 	case HUGE: plan->huge = true; break;
 	case MSR: plan->msr = number(state, text, 0, UINT32_MAX); break;
 	case MAP: print_map(); exit(0);

@@ -207,6 +207,10 @@ void vm_create(struct vm *vm, const struct plan *plan, uint64_t index)
 	must_ioctl(kvm, KVM_GET_SUPPORTED_CPUID, cpuid);
 	vm->run_size = must_ioctl(kvm, KVM_GET_VCPU_MMAP_SIZE, 0);
 	vm->fd = must_ioctl(kvm, KVM_CREATE_VM, 0);
+	if (plan->halt_poll_ns)
+		must_ioctl(vm->fd, KVM_ENABLE_CAP,
+			   (&(struct kvm_enable_cap){ .cap = KVM_CAP_HALT_POLL,
+						      .args = { plan->halt_poll_ns } }));
 	vm->ram = add_ram(vm, 0, 0, RAM_SIZE);
 	vm->fresh = add_ram(vm, 1, GUEST_FRESH, GUEST_FRESH_SIZE);
 	if (!(plan->needs & HALTS_IN_VMM))

@@ -92,7 +92,7 @@ static void draw_health(struct pen *pen, const struct advice *advice)
 static void draw_message(const struct top *top, int bottom)
 {
 	char *safe = text_for_terminal(top->message);
-	struct pen pen = { bottom - 2 - text_width(safe) / (COLS - 10), 0 };
+	struct pen pen = { MAX(bottom - 2 - text_width(safe) / (COLS - 10), 0), 0 };
 
 	move(pen.y, 0);
 	clrtobot();

@@ -152,8 +152,8 @@ void screen_take_input(struct screen *screen)
 		if (key != KEY_RESIZE)
 			top->message[0] = '\0';
 		if (top->change && key != KEY_RESIZE)
-			/* A key typed before the question was shown is no answer. */
-			top->change = top->change == CHANGE_ASKED && (key == 'y' || key == 'Y')
+			top->change = top->change == CHANGE_ASKED && screen->shows_question &&
+						      (key == 'y' || key == 'Y')
 					      ? CHANGE_CONFIRMED
 					      : CHANGE_NONE;
 		else if (key == KEY_MOUSE)

@@ -91,6 +91,7 @@ void screen_draw(struct screen *screen)
 {
 	struct top *top = screen->top;
 	struct pen pen = { 0, 0 }, legend = { LINES - 2, 0 }, keys = { LINES - 1, 0 };
+	bool shows_question = false;
 
 	erase();
 	screen->hotspots.count = 0;
@@ -107,6 +108,11 @@ void screen_draw(struct screen *screen)
 		if (top->last.timed && top->here.total.vcpus && !top->page)
 			draw_legend(&legend, NULL);
 		draw_key_bar(screen, &keys);
+		shows_question = top->change == CHANGE_ASKED;
 	}
+	/* What was typed before the question could be read is no answer to it. */
+	if (shows_question && !screen->shows_question)
+		flushinp();
+	screen->shows_question = shows_question;
 	refresh();
 }

@@ -20,6 +20,7 @@ struct screen {
 	struct top *top;
 	VEC(struct hotspot) hotspots;
 	int page_rows;
+	bool shows_question;
 };
 
 void screen_draw(struct screen *screen);
