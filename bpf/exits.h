@@ -145,10 +145,11 @@ static __noinline __u64 held_stall(struct slot *slot, __u64 elapsed, __u64 polle
 }
 
 static __always_inline void end_held_exit(struct slot *slot, const struct kvm_vcpu *vcpu,
-					  __u64 elapsed, __u64 now, bool can_cast)
+					  __u64 elapsed, __u64 polled_total, __u64 now,
+					  bool can_cast)
 {
 	struct slot_head *head = &slot->head;
-	__u64 polled_total = polled_ns(vcpu), stall = elapsed;
+	__u64 stall = elapsed;
 	bool is_plain = likely(head->state == STATE_EXITED && polled_total == head->poll_seen);
 
 	if (!is_plain)
@@ -186,16 +187,17 @@ static __always_inline int on_entry(const struct kvm_vcpu *vcpu, bool can_hold, 
 
 	struct slot_head *head = &slot->head;
 	__u64 now = bpf_ktime_get_ns(), elapsed = begin_change(head, now);
+	__u64 polled_total = polled_ns(vcpu);
 
 	if (can_hold && head->row == HELD_ROW) {
-		end_held_exit(slot, vcpu, elapsed, now, can_cast);
-	} else if (likely(head->state == STATE_EXITED && polled_ns(vcpu) == head->poll_seen)) {
+		end_held_exit(slot, vcpu, elapsed, polled_total, now, can_cast);
+	} else if (likely(head->state == STATE_EXITED && polled_total == head->poll_seen)) {
 		struct exit_row *row = row_at(slot, head->row);
 
 		row->ns[PART_KERNEL] += elapsed;
 		record_stall(row, elapsed);
 	} else {
-		end_exit_with_detours(slot, elapsed, polled_ns(vcpu));
+		end_exit_with_detours(slot, elapsed, polled_total);
 	}
 	if (can_hold)
 		head->held.marks = 0;

@@ -121,7 +121,7 @@ finding_has() {
 	finding_has cpuid slow-walker '.severity == "info" and .gain_ns < (50 | ms) and .where == "kernel"'
 }
 
-# bats test_tags=newest
+# bats test_tags=once
 @test "what is off at module load is found, and goes when it is back on" {
 	local script='run faults fault; run wp cr0-wp' tdp=kvm_amd.npt
 	! on_intel || script+='; run deadline any-msr --msr 0x6e0' tdp=kvm_intel.ept

@@ -79,7 +79,7 @@ counts_and_times() {
 	expect 'report.vms | map(select(.other_cpu_ns)) | length == 1'
 }
 
-# bats test_tags=on:intel
+# bats test_tags=full
 @test "10,000 exits of each kind without EPT or NPT, with --counts-only" {
 	if on_intel; then with_module ept=0; else with_module npt=0; fi
 	# shellcheck disable=SC2034 # read by name
@@ -145,7 +145,7 @@ counts_and_times() {
 	expect 'sum(rows("cpuid").exits) == 160 and report.lost.total == 0 and (report.vms | length) == 8'
 }
 
-# bats test_tags=once
+# bats test_tags=full
 @test "the pool grows for more vCPUs than it starts with" {
 	observe 'report --by vm,reason -- sh -c "for n in 1 2 3 4 5; do exitgen -q hlt-vmm -n 2 --halt 3 --vcpus 50 & sleep 1; done; wait"'
 	expect 'sum(rows("halt").exits) == 500 and report.lost.total == 0'

@@ -35,6 +35,7 @@ ADVISED='def advised($n): map(select(.findings))[$n].findings | map(select(.seve
 	expect 'map(select(.rows))[0] | .rows[0].poll_ns < .duration_ns / 100'
 }
 
+# bats test_tags=full
 @test "halts that just outlast the polling are found, and cured" {
 	observe "$LOAD"'
 		echo 3000000 >$KVM/halt_poll_ns_grow_start
@@ -62,6 +63,7 @@ ADVISED='def advised($n): map(select(.findings))[$n].findings | map(select(.seve
 	expect '.[2].findings == []'
 }
 
+# bats test_tags=full
 @test "ignore_msrs is tried on a guest that keeps faulting; its log flood is the next finding" {
 	observe "$LOAD"'
 		vm any-msr-read,hlt --halt 10ms --forever --name prober

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The way to each exit's handler.
+# bats file_tags=intel:6.12
 # shellcheck disable=SC2016,SC2034 # the dollars are the lab's and jq's; scripts are read by name
 
 load lab
@@ -50,7 +51,7 @@ has_toggles() {
 		(.candidates[] | select(.reason | test("cpuid"; "i")) | .branches_saved == 1000 and .compares_added == $table - 1000)'
 }
 
-# bats test_tags=on:intel,newest
+# bats test_tags=on:intel
 @test "without EPT the toggles exit, and ftrace's kprobes count as many calls" {
 	on_intel || skip "EPT is Intel's"
 	with_module ept=0
@@ -66,7 +67,7 @@ has_toggles() {
 		all(.function as $name | .calls == sum($seen | rows | select(.handler == $name).handler_calls))'
 }
 
-# bats test_tags=once
+# bats test_tags=full
 @test "bpftrace on the handlers counts as many calls" {
 	! on_intel || skip "Bochs is too slow to run bpftrace"
 	observe "echo '$DISPATCH' >/run/job
@@ -89,7 +90,7 @@ has_toggles() {
 	expect 'rows("msr") | .thunk_hits == 0 and (.fast_path | IN(0, null))'
 }
 
-# bats test_tags=once
+# bats test_tags=full
 @test "the table labels its figures, also while another dispatch has probes in the code" {
 	output=$(lab "kvmlens dispatch -o /dev/null -- kvmlens dispatch -- $GUEST -q")
 	has_line "$output" '^Spectre v2: Mitigation: Retpolines$'

@@ -11,7 +11,7 @@ BOOT='trigger=/sys/kernel/tracing/events/kvm/kvm_exit
 	grep -q "The guest is up" /run/console
 	awk "/exit_reason: /{ printf \"{\\\"code\\\":%s,\\\"hits\\\":%s}\\n\", \$3, \$6 }" $trigger/hist'
 
-# bats test_tags=once
+# bats test_tags=full
 @test "on a real guest's boot, each reason's count equals ftrace's" {
 	needs_qemu
 	observe "kernel=$(quote "$LAB_KERNEL"); $BOOT"

@@ -89,6 +89,7 @@ MIX='exitgen cpuid,msr,msr-read -n 100 --stagger 10 --vms 2 --vcpus 2'
 	lab 'test ! -e /run/ran'
 }
 
+# bats test_tags=on:amd
 @test "doctor passes every check here" {
 	observe 'kvmlens doctor --format json'
 	expect 'report | .ok and (.checks | length > 12 and all(.status == "ok"))'

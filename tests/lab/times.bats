@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Staged delays land in the right part. The bounds compare kvmlens with what exitgen measured in the
 # same run, so they do not depend on the speed of the emulator.
+# bats file_tags=intel:6.12
 # shellcheck disable=SC2016 # the dollars are the lab's and jq's
 
 load lab
@@ -118,6 +119,7 @@ STAGED="report_on $(quote '
 	expect 'reports[0].unfinished == [] and reports[-1].unfinished == []'
 }
 
+# bats test_tags=on:amd
 @test "vCPUs that were stuck, idle, paused or parked before we started are found as they are" {
 	observe '
 		vm io --hang --forever --name hung

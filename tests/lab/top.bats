@@ -130,6 +130,7 @@ two_vms() {
 	sees 'too\ssmall'
 }
 
+# bats test_tags=full
 @test "colour goes with NO_COLOR, and all but ASCII without UTF-8" {
 	two_vms
 	open_top 'kvmlens top -i 0.5'
@@ -144,6 +145,7 @@ two_vms() {
 	LC_ALL=C has_no_line "$screen" '[^ -~]'
 }
 
+# bats test_tags=full
 @test "any signal leaves the terminal as it was" {
 	for signal in INT TERM HUP QUIT SEGV USR1; do
 		open_top 'kvmlens --counts-only -i 0.2' # which starts in half the time
@@ -161,6 +163,7 @@ two_vms() {
 	sees '^Unfinished for about [\d.]+s: \w+ exit in vmm, vCPU 0 of \\x1b\[2J"\\n=cmd\(\)'
 }
 
+# bats test_tags=full
 @test "of one CPU hog and two starved VMs, the screen shows which is which" {
 	lab 'vm spin --forever --name starved-1; first=$!
 		vm spin --forever --name starved-2; second=$!

@@ -4,7 +4,7 @@
 
 load lab
 
-# bats test_tags=newest
+# bats test_tags=on:amd
 @test "each slow exit is a line with its VM, cause, RIP and time split; fast and idle ones are not" {
 	observe "exitgen --map >/run/guest.map
 		kvmlens trace --slower-than 150ms --format json --guest-symbols /run/guest.map -o /run/trace -- sh -c '

@@ -14,6 +14,7 @@ teardown() {
 	! lab_is_up || job 'stop_background; reset_tuning'
 }
 
+# bats test_tags=on:amd
 @test "tune knows each parameter, and sets and reverts several as typed" {
 	observe "$LOAD"'
 		tune list --format json

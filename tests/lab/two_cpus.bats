@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# bats file_tags=on:amd
+# bats file_tags=once
 # shellcheck disable=SC2016 # the dollars are the lab's and jq's
 
 load lab
@@ -23,7 +23,6 @@ with_lab --cpus 2
 }
 
 # Only the scheduler of 6.12 and later leaves a sleeping thread on its queue.
-# bats test_tags=once
 @test "a halt is not a wait for a CPU, though the thread is moved as it falls asleep" {
 	observe 'background sh -c "while :; do :; done"; background sh -c "while :; do :; done"
 		report --by vcpu,reason --reason halt -- exitgen hlt --halt 2 --vcpus 24 --hop -d 12'
