@@ -7,8 +7,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "collect/pool.h"
-#include "collect/probes.h"
+#include "collect/extras.h"
 #include "collect/roster.h"
 #include "collect/slot_reader.h"
 #include "collect/tracer.h"
@@ -19,7 +18,6 @@
 #define MAX_READING_GAP_NS (30 * NS_PER_S)
 /* Dead vCPUs and processes hold their places until a reading; see is_crowded(). */
 #define DEAD_SHARE 32
-#define SETTING_CHECK_GAP_NS (250 * NS_PER_MS)
 #define START_UP_NS (2 * NS_PER_S)
 #define BTF_HEAP_BYTES (32 << 20)
 
@@ -29,15 +27,13 @@ struct collector {
 	struct host_setup setup;
 	uint64_t host_idle_ns;
 	struct programs programs;
-	struct probes probes;
+	struct extras extras;
 	struct tracer tracer;
 	struct pool pool;
 	struct roster roster;
 	struct ring_buffer *events;
 	VEC(struct slot_reader) readers; /* by slot */
 	uint64_t started, last_reading;
-	unsigned extras, steady_extras; /* now, and ever since the last reading */
-	unsigned hooked_extras;
 	uint64_t reported_lost[LOSSES];
 	struct snapshot first; /* the reading at the start, until the caller's first */
 };
@@ -125,7 +121,7 @@ static void read_slots(struct collector *collector, struct snapshot *snapshot)
 
 		slot_read_traits(reader, &slot->head.traits, collector->programs.recipe.extras, vm,
 				 vcpu);
-		if (collector->extras & WITH_TRACE)
+		if (collector->extras.now & WITH_TRACE)
 			slot->head.muted =
 				!filter_takes_vm(collector->options.traced, &known->identity) ||
 				!filter_takes_vcpu(collector->options.traced, vcpu->id);
@@ -188,10 +184,9 @@ static void read_into(struct collector *collector, struct snapshot *snapshot)
 
 	snapshot->host = collector->host;
 	snapshot->timed = collector->programs.recipe.timed;
-	snapshot->extras =
-		collector->steady_extras & (snapshot->duration_ns ? snapshot->extras : ~0U);
-	snapshot->dispatch = &collector->probes.facts;
-	collector->steady_extras = collector->extras;
+	snapshot->extras = extras_take_steady(&collector->extras) &
+			   (snapshot->duration_ns ? snapshot->extras : ~0U);
+	snapshot->dispatch = &collector->extras.probes.facts;
 	collector->programs.bpf->bss->wants_reading = false;
 	take_roll(collector);
 	if (!iterate(collector, collector->programs.sample))
@@ -232,30 +227,9 @@ static bool has_unread_vcpu(const struct collector *collector)
 	return false;
 }
 
-static void switch_hooks(struct collector *collector, unsigned extras, struct checkup *checkup)
-{
-	if (extras & WITH_CAUSES && host_ignores_msrs())
-		extras |= WITH_MSR_RESULTS;
-	if (extras != collector->hooked_extras)
-		programs_switch(&collector->programs, extras, checkup);
-	collector->hooked_extras = extras;
-}
-
-/* Returns when to look again. */
-static uint64_t follow_settings(struct collector *collector)
-{
-	struct checkup unheard = { 0 };
-
-	if (!(collector->extras & WITH_CAUSES))
-		return UINT64_MAX;
-	switch_hooks(collector, collector->extras, &unheard);
-	checkup_free(&unheard);
-	return clock_ns(CLOCK_MONOTONIC) + SETTING_CHECK_GAP_NS;
-}
-
 uint64_t collector_tend(struct collector *collector, struct snapshot *snapshot)
 {
-	uint64_t next_look = follow_settings(collector);
+	uint64_t next_look = extras_follow_settings(&collector->extras);
 
 	ring_buffer__consume(collector->events);
 	pool_reserve(&collector->pool, 0);
@@ -276,13 +250,6 @@ int collector_fd(const struct collector *collector)
 	return ring_buffer__epoll_fd(collector->events);
 }
 
-static enum holding holding_for(unsigned extras)
-{
-	if (extras & (WITH_RIPS | WITH_PROBES | WITH_TRACE))
-		return HOLD_ALL;
-	return extras & WITH_CAUSES ? HOLD_CAUSES : HOLD_NONE;
-}
-
 unsigned collector_possible_extras(const struct collector *collector)
 {
 	return collector->programs.recipe.extras;
@@ -290,23 +257,7 @@ unsigned collector_possible_extras(const struct collector *collector)
 
 void collector_switch(struct collector *collector, unsigned extras, struct checkup *checkup)
 {
-	struct kvmlens_bpf *bpf = collector->programs.bpf;
-
-	if (holding_for(extras) && bpf->rodata->with_annexes &&
-	    !pool_add_annexes(&collector->pool)) {
-		checkup_note(checkup, "causes", CHECK_WARN, "Free some memory.",
-			     "cannot make the maps (%s): causes are unknown", strerror(errno));
-		extras &= WITH_DISPATCH;
-	}
-	/* The programs count on each hook of an extra being there while it is on. */
-	collector->steady_extras &= extras;
-	bpf->bss->holding = holding_for(collector->extras & extras);
-	bpf->bss->probing &= !!(extras & ANY_PROBES);
-	switch_hooks(collector, extras, checkup);
-	probes_switch(&collector->probes, &collector->programs, extras, checkup);
-	bpf->bss->probing = extras & ANY_PROBES;
-	bpf->bss->holding = holding_for(extras);
-	collector->extras = extras;
+	extras_switch(&collector->extras, extras, checkup);
 }
 
 static bool begin_watching(struct collector *collector, struct checkup *checkup)
@@ -326,8 +277,11 @@ static bool begin_watching(struct collector *collector, struct checkup *checkup)
 	pool_reserve(&collector->pool, bpf->bss->vcpus_found);
 	if (!collector->pool.size)
 		return false;
-	collector_switch(collector, collector->options.extras, checkup);
-	collector->steady_extras = collector->extras;
+	collector->extras =
+		(struct extras){ .programs = &collector->programs, .pool = &collector->pool };
+	extras_switch(&collector->extras, collector->options.extras, checkup);
+	extras_take_steady(
+		&collector->extras); /* nothing is watched yet, so they miss none of it */
 	collector->started = collector->last_reading = clock_ns(CLOCK_MONOTONIC);
 	bpf->bss->watching = true;
 	if (bpf->bss->vcpus_found)
@@ -369,7 +323,7 @@ void collector_stop(struct collector *collector)
 {
 	ring_buffer__free(collector->events);
 	tracer_stop(&collector->tracer);
-	probes_free(&collector->probes);
+	probes_free(&collector->extras.probes);
 	programs_stop(&collector->programs);
 	pool_free(&collector->pool);
 	roster_free(&collector->roster);

@@ -103,7 +103,7 @@ has_the_mix() {
 	expect 'sum(rows | select(.cause == "ram" or .cause == "0xe").blocked_ns) | between(900 | ms; 2500 | ms)'
 }
 
-# bats test_tags=intel:6.12
+# bats test_tags=intel:newer
 @test "the same without EPT or NPT" {
 	if on_intel; then with_module ept=0; else with_module npt=0; fi
 	observe "report --by cause -- exitgen $MIXED --port 0x71 -n 1000"
