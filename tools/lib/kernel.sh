@@ -4,8 +4,9 @@
 # Prints the package that holds the newest Debian kernel of a series such as 6.12.
 kernel_package() {
 	command -v apt-cache >/dev/null || return 1
-	LC_ALL=C apt-cache depends "linux-image-$1-amd64" linux-image-amd64 2>/dev/null |
-		grep -m1 -oP "Depends: \\Klinux-image-\\Q$1\\E\\.\\d.*"
+	# Not in a pipe: grep stops at its match, and apt-cache could then die of SIGPIPE.
+	grep -m1 -oP "Depends: \\Klinux-image-\\Q$1\\E\\.\\d.*" \
+		<<<"$(LC_ALL=C apt-cache depends "linux-image-$1-amd64" linux-image-amd64 2>/dev/null)"
 }
 
 kernel_available() {
