@@ -32,6 +32,10 @@ counts_exactly() {
 	cr0-wp)
 		if on_intel && ! shadow_paging; then
 			expect 'truth.rounds == 10000 and sum(rows("cr").exits) == 0' # the guest owns the bit
+		elif ! on_intel && shadow_paging; then
+			# While WP is clear, KVM must hide that it keeps the bit set, so reads exit too.
+			expect '[rows("cr") | [.reason, .exits]] | sort ==
+				[["cr0_sel_write", 5000], ["read_cr0", 5000], ["write_cr0", 5000]]'
 		else
 			has_10000 cr CR_ACCESS
 		fi
