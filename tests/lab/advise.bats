@@ -35,7 +35,7 @@ STAGED=$(advise_on '
 	run few port-read,work,cpuid,mmio,ipi --port 0x71 --work 20ms
 	run rtc-followed hlt --halt 16ms '"$QEMU"' rtc-followed -cpu host,hv_time,hv_stimer
 	run vmm-followed hlt-vmm --halt 100ms '"$QEMU"' vmm-followed -machine hpet=off
-	run xapic-followed any-msr --msr 0x838
+	run xapic-followed any-msr --msr 0x6e0
 	run faults-followed fault -r 2000 --huge
 	throttled max exitgen -q -d 1 --name throttled-followed spin')
 

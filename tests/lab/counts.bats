@@ -104,7 +104,7 @@ counts_and_times() {
 
 # bats test_tags=once
 @test "intervals add up to the whole" {
-	observe 'report -i 0.1 -- exitgen cpuid,io -n 5000'
+	observe 'report -i 0.05 -- exitgen cpuid,io -n 5000'
 	expect '(reports | length) > 5'
 	expect 'sum(rows("cpuid").exits) == 5000 and sum(rows("io").timed) == 5000'
 	expect 'rows | .stall_ns == .kernel_ns + .vmm_ns + .blocked_ns + .runqueue_ns'
