@@ -60,13 +60,10 @@ static void apply(const struct rule *rule, const struct scene *scene, struct adv
 	};
 
 	describe_load(scene, &load, &finding);
-	if (rule->judge(scene, &load, &finding)) {
+	if (rule->judge(scene, &load, &finding))
 		*vec_push(advice->findings) = finding;
-	} else {
-		free(finding.evidence);
-		free(finding.action);
-		free(finding.gain);
-	}
+	else
+		finding_free(&finding);
 }
 
 static const char *why_not(const struct rule *rule, const struct snapshot *snapshot)
@@ -114,7 +111,7 @@ void advise(struct advice *advice, const struct snapshot *snapshot, const struct
 
 		advice->vms++;
 		for (size_t i = 0; (rule = rule_at(i)); i++)
-			if (!why_not(rule, snapshot))
+			if (!advice->checks.items[i].why_not)
 				apply(rule, &scene, advice);
 	}
 	if (advice->findings.count)
@@ -166,6 +163,6 @@ char *rule_thresholds(size_t index)
 		say(&text, "From %s a second.", say_count(rule->min_rate).text);
 	if (rule->medium_percent)
 		say(&text, "Info from %u%%, medium from %u%%, high from %u%%.", rule->min_percent,
-		    rule->medium_percent, MAX(HIGH_PERCENT, 2 * rule->medium_percent));
+		    rule->medium_percent, high_percent(rule->medium_percent));
 	return text;
 }

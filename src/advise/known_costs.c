@@ -4,7 +4,6 @@
 #include "advise/remedies.h"
 
 #define CR0_WP (1 << 16)
-#define PS_PER_NS 1000
 #define THUNK_RATE 2000
 #define WALK_RATE 2000
 #define ESTIMATE_PERCENT 5

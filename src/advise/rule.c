@@ -93,13 +93,8 @@ uint64_t life_of(const struct vm *vm)
 
 static void append(char **text, const char *format, va_list arguments)
 {
-	char *more;
-
-	if (vasprintf(&more, format, arguments) < 0)
-		more = NULL;
-
-	char *joined =
-		format_text("%s%s%s", *text ?: "", *text ? " " : "", (char *)allocated(more));
+	char *more = vformat_text(format, arguments);
+	char *joined = format_text("%s%s%s", *text ?: "", *text ? " " : "", more);
 
 	free(more);
 	free(*text);
@@ -136,9 +131,14 @@ struct phrase cpu_share(const struct scene *scene, uint64_t ns)
 	return say_share(share_of(ns, scene->life_ns));
 }
 
+unsigned high_percent(unsigned medium_percent)
+{
+	return MAX(HIGH_PERCENT, 2 * medium_percent);
+}
+
 enum severity severity_of(uint64_t share, unsigned medium_percent)
 {
-	if (share >= PERCENT(MAX(HIGH_PERCENT, 2 * medium_percent)))
+	if (share >= PERCENT(high_percent(medium_percent)))
 		return SEVERITY_HIGH;
 	return share >= PERCENT(medium_percent) ? SEVERITY_MEDIUM : SEVERITY_INFO;
 }

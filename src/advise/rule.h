@@ -76,6 +76,7 @@ void replace(char **text, const char *format, ...) __attribute__((format(printf,
 struct phrase per_second(const struct scene *scene, uint64_t count);
 /* Of one CPU. */
 struct phrase cpu_share(const struct scene *scene, uint64_t ns);
+unsigned high_percent(unsigned medium_percent);
 enum severity severity_of(uint64_t share, unsigned medium_percent);
 
 static inline bool has_config(const struct scene *scene, unsigned config)

@@ -10,12 +10,13 @@
 
 static void work_out_hint(struct top_advice *advisor, struct top *top)
 {
-	const struct vm *suspect = advise_closer_look(&advisor->recent, top->filter);
+	const struct vm *suspect = advisor->recent.extras & WITH_CAUSES
+					   ? NULL
+					   : advise_closer_look(&advisor->recent, top->filter);
 	struct advice advice;
 
 	advise(&advice, &advisor->recent, top->filter);
-	top_set_hint(top, advice_headline(&advice),
-		     advisor->recent.extras & WITH_CAUSES ? NULL : suspect);
+	top_set_hint(top, advice_headline(&advice), suspect);
 	advice_free(&advice);
 	snapshot_clear(&advisor->recent);
 	advisor->has_hinted = true;

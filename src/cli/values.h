@@ -4,9 +4,10 @@
 #include <argp.h>
 #include <stdint.h>
 
+#include "model/parse.h"
+
 #define MAX_LIMIT 65536
 #define SEPARATORS ",;"
-#define BLANKS " \t\r\n"
 
 /* The keys of long options, by file. */
 enum {

@@ -45,8 +45,7 @@ void host_read_dispatch_facts(enum isa isa, struct dispatch_facts *facts)
 		snprintf(facts->mitigation, sizeof(facts->mitigation), "%.*s",
 			 (int)strcspn(line, "\n"), line);
 	free(line);
-	facts->has_fast_path =
-		isa == ISA_VMX || read_switch(parameter_path("kvm_amd.nrips").text) != ANSWER_NO;
+	facts->has_fast_path = isa == ISA_VMX || parameter_switch("kvm_amd.nrips") != ANSWER_NO;
 }
 
 bool host_has_ftrace(void)
@@ -62,7 +61,7 @@ bool host_runs_kprobes(void)
 
 bool host_ignores_msrs(void)
 {
-	return read_switch(parameter_path("kvm.ignore_msrs").text) == ANSWER_YES;
+	return parameter_switch("kvm.ignore_msrs") == ANSWER_YES;
 }
 
 bool host_has_module(const char *name)

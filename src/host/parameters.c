@@ -31,3 +31,8 @@ struct parameter_value parameter_read(const char *name)
 	free(text);
 	return value;
 }
+
+enum answer parameter_switch(const char *name)
+{
+	return read_switch(parameter_path(name).text);
+}

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "model/routes.h"
+
 #define PARAMETER_SIZE 64
 
 struct parameter_value {
@@ -16,3 +18,4 @@ struct parameter_path {
 
 struct parameter_path parameter_path(const char *name);
 struct parameter_value parameter_read(const char *name);
+enum answer parameter_switch(const char *name);

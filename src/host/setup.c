@@ -8,11 +8,6 @@
 #include "host/parameters.h"
 #include "model/parse.h"
 
-static enum answer parameter_switch(const char *name)
-{
-	return read_switch(parameter_path(name).text);
-}
-
 static bool has_flag(const char *cpu, const char *flag)
 {
 	for (const char *at = cpu; (at = strstr(at + 1, flag));)

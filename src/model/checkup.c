@@ -27,11 +27,10 @@ void checkup_note(struct checkup *checkup, const char *name, enum verdict verdic
 	va_list arguments;
 
 	va_start(arguments, format);
-	if (vasprintf(&detail, format, arguments) < 0)
-		detail = NULL;
+	detail = vformat_text(format, arguments);
 	va_end(arguments);
 	free(check->detail);
-	*check = (struct check){ name, verdict, allocated(detail), fix };
+	*check = (struct check){ name, verdict, detail, fix };
 }
 
 bool checkup_failed(const struct checkup *checkup)

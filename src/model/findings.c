@@ -22,13 +22,17 @@ const struct finding *advice_headline(const struct advice *advice)
 	return NULL;
 }
 
+void finding_free(struct finding *finding)
+{
+	free(finding->evidence);
+	free(finding->action);
+	free(finding->gain);
+}
+
 void advice_free(struct advice *advice)
 {
-	vec_each(finding, advice->findings) {
-		free(finding->evidence);
-		free(finding->action);
-		free(finding->gain);
-	}
+	vec_each(finding, advice->findings)
+		finding_free(finding);
 	vec_free(advice->findings);
 	vec_free(advice->checks);
 	*advice = (struct advice){ 0 };

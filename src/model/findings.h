@@ -57,4 +57,5 @@ struct assignment finding_assignment(const struct finding *finding);
 
 /* The first finding above info, or NULL. */
 const struct finding *advice_headline(const struct advice *advice);
+void finding_free(struct finding *finding);
 void advice_free(struct advice *advice);

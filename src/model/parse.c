@@ -6,7 +6,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define BLANKS " \t\r\n"
 #define MAX_DURATION_NS (NS_PER_S * 3600 * 24 * 3650)
 
 static const struct {

@@ -7,7 +7,6 @@
 #include "model/parse.h"
 #include "model/vec.h"
 
-#define BLANKS " \t\r\n"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_"
 
 const char *const tunable_modules[] = { "kvm", "kvm_intel", "kvm_amd", NULL };

@@ -1,7 +1,6 @@
 #include "model/vec.h"
 
 #include <err.h>
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,16 +12,23 @@ void *allocated(void *memory)
 	return memory;
 }
 
+char *vformat_text(const char *format, va_list arguments)
+{
+	char *text;
+
+	return allocated(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
 char *format_text(const char *format, ...)
 {
 	va_list arguments;
-	char *text;
 
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
+
+	char *text = vformat_text(format, arguments);
+
 	va_end(arguments);
-	return allocated(text);
+	return text;
 }
 
 static char *first_item(const void *items)

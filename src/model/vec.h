@@ -1,6 +1,7 @@
 /* Growable arrays, and allocation that ends the program rather than fail. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -56,6 +57,8 @@ int compare_words(const void *left, const void *right, size_t words);
 
 /* As sprintf(), into new memory. */
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *vformat_text(const char *format, va_list arguments)
+	__attribute__((format(printf, 1, 0), returns_nonnull));
 
 /* Returns its argument, unless that is the NULL of a failed allocation. */
 void *allocated(void *memory) __attribute__((returns_nonnull));

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define PS_PER_NS 1000
-
 /* 2^48 exits of a few nanoseconds each already fill 64 bits. */
 typedef __int128 picoseconds;
 

@@ -5,6 +5,8 @@
 
 #include "model/routes.h"
 
+#define PS_PER_NS 1000
+
 /* In picoseconds. */
 struct branch_costs {
 	uint64_t table_ps;   /* of the table's branch, over that of a direct call */

@@ -13,10 +13,9 @@ __attribute__((format(printf, 2, 3))) static void add_note(struct change_plan *p
 							   const char *format, ...)
 {
 	va_list arguments;
-	char *text;
 
 	va_start(arguments, format);
-	*vec_push(plan->notes) = allocated(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+	*vec_push(plan->notes) = vformat_text(format, arguments);
 	va_end(arguments);
 }
 

@@ -8,8 +8,6 @@
 #include "view/table_parts.h"
 #include "view/text.h"
 
-#define PS_PER_NS 1000.0
-
 static const enum column_id row_columns[] = {
 	COLUMN_REASON,
 	COLUMN_FIGURES + FIGURE_EXITS,
