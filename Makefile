@@ -3,18 +3,18 @@ CLANG ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
 CFLAGS ?= -O2 -g
 
-LIBRARIES := libbpf libelf jansson ncursesw expat libcap
+LIBRARIES := libbpf libelf jansson ncursesw expat libcap libzstd zlib libevent_core libevent_extra
 WARNINGS := -Wall -Wextra -Werror
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Iinclude -Isrc -isystem $(BUILD) \
 	$(shell pkg-config --cflags $(LIBRARIES))
-LINK_LIBRARIES = $(shell pkg-config --libs $(LIBRARIES)) -lZydis
+LINK_LIBRARIES = $(shell pkg-config --libs $(LIBRARIES)) -lZydis -lm
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -Wno-unused-parameter -D__TARGET_ARCH_x86 \
 	-Iinclude -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
 	$(shell pkg-config --cflags libbpf)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 CORE := $(call objects,$(wildcard src/model/*.c src/advise/*.c src/host/*.[cS] src/view/*.c src/view/*/*.c))
-CORE += $(call objects,$(wildcard src/tune/*.c))
+CORE += $(call objects,$(wildcard src/tune/*.c src/record/*.c))
 LIVE := $(call objects,$(wildcard src/collect/*.c src/cli/*.c))
 EXITGEN := $(call objects,$(wildcard tools/exitgen/*.[cS]))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))

@@ -18,6 +18,10 @@ int dispatch_main(int argc, char **argv);
 int trace_main(int argc, char **argv);
 int tune_main(int argc, char **argv);
 int advise_main(int argc, char **argv);
+int record_main(int argc, char **argv);
+int report_main(int argc, char **argv);
+int diff_main(int argc, char **argv);
+int export_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 int reasons_main(int argc, char **argv);
 

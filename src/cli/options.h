@@ -5,6 +5,7 @@
 
 #include "collect/collector.h"
 #include "model/guest_code.h"
+#include "model/moment.h"
 #include "view/order.h"
 #include "view/output.h"
 
@@ -13,6 +14,8 @@ struct options {
 	struct collector_options collector;
 	uint64_t duration_ns, interval_ns; /* 0 if not given */
 	char **command;
+	const char *recording; /* to read, in place of the host */
+	struct time_range range;
 	struct filter filter;
 	unsigned by;
 	struct order order;
@@ -29,6 +32,8 @@ extern const struct argp watch_options, interval_options, counts_options, probe_
 	trace_options;
 extern const struct argp vm_options, filter_options, order_options, report_options, symbol_options,
 	output_options;
+
+extern const struct argp range_options;
 
 /* Ends the program on wrong usage. */
 void options_parse(struct options *options, const struct argp_child *groups, const char *usage,

@@ -14,6 +14,10 @@ enum {
 	FIRST_WATCH_KEY = 0x100,
 	FIRST_SHOW_KEY = 0x200,
 	FIRST_OUTPUT_KEY = 0x300,
+	FIRST_REPLAY_KEY = 0xa00,
+	FIRST_RECORD_KEY = 0xb00,
+	FIRST_DIFF_KEY = 0xc00,
+	FIRST_EXPORT_KEY = 0xd00,
 };
 
 __attribute__((noreturn)) void refuse(struct argp_state *state, const char *option,
