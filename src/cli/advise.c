@@ -60,19 +60,23 @@ int advise_main(int argc, char **argv)
 	};
 	static const struct argp rules_option = { .options = rules, .parser = parse_rules };
 	static const struct argp_child groups[] = {
-		{ &watch_options, 0, "What to watch:", 1 }, { &interval_options, 0, NULL, 1 },
-		{ &vm_options, 0, "What to show:", 2 },     { &rules_option, 0, NULL, 2 },
-		{ &output_options, 0, "Output:", 3 },       { 0 },
+		{ &recording_argument, 0, NULL, 0 },    { &watch_options, 0, "What to watch:", 1 },
+		{ &range_options, 0, NULL, 1 },         { &interval_options, 0, NULL, 1 },
+		{ &vm_options, 0, "What to show:", 2 }, { &rules_option, 0, NULL, 2 },
+		{ &output_options, 0, "Output:", 3 },   { &also_record_options, 0, NULL, 3 },
+		{ &force_options, 0, NULL, 3 },         { 0 },
 	};
 	struct options options;
 
 	options_parse(
-		&options, groups, "[-- COMMAND [ARG...]]",
-		"Watch for five seconds, and say what to change: with the evidence, the action, "
+		&options, groups, "[-- COMMAND [ARG...]]\nFILE",
+		"Watch for five seconds, or read a recording, and say what to change: with the "
+		"evidence, the action, "
 		"the most that it could gain, and its risk. It changes nothing itself.\v"
 		"Examples:\n"
 		"  kvmlens advise\n"
 		"  kvmlens advise -d 30 --vm web --format json\n"
+		"  kvmlens advise flight.kvl --from 02:55 --to 03:10\n"
 		"  kvmlens advise -- ./run-benchmark",
 		argc, argv);
 	watch_for_advice(&options);

@@ -16,24 +16,23 @@ static void print_dispatch(const struct series *series, const struct snapshot *s
 int dispatch_main(int argc, char **argv)
 {
 	static const struct argp_child groups[] = {
-		{ &watch_options, 0, "What to watch:", 1 },
-		{ &interval_options, 0, NULL, 1 },
-		{ &counts_options, 0, NULL, 1 },
-		{ &probe_options, 0, NULL, 1 },
-		{ &vm_options, 0, "What to show:", 2 },
-		{ &filter_options, 0, NULL, 2 },
-		{ &output_options, 0, "Output:", 3 },
-		{ 0 },
+		{ &recording_argument, 0, NULL, 0 },    { &watch_options, 0, "What to watch:", 1 },
+		{ &range_options, 0, NULL, 1 },         { &interval_options, 0, NULL, 1 },
+		{ &counts_options, 0, NULL, 1 },        { &probe_options, 0, NULL, 1 },
+		{ &vm_options, 0, "What to show:", 2 }, { &filter_options, 0, NULL, 2 },
+		{ &output_options, 0, "Output:", 3 },   { &also_record_options, 0, NULL, 3 },
+		{ &force_options, 0, NULL, 3 },         { 0 },
 	};
 	struct options options;
 
 	options_parse(
-		&options, groups, "[-- COMMAND [ARG...]]",
+		&options, groups, "[-- COMMAND [ARG...]]\nFILE",
 		"Show how each reason's exits reach their handler: by the fast path, a direct "
 		"call or the handler table, and which pay for an indirect thunk. Its probes "
 		"slow every exit, so keep the run short.\v"
 		"Examples:\n"
 		"  kvmlens dispatch -d 5\n"
+		"  kvmlens dispatch incident.kvl\n"
 		"  kvmlens dispatch --no-probes -i 10 --vm web",
 		argc, argv);
 	options.by = BY_REASON | BY_DISPATCH;

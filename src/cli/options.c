@@ -15,12 +15,14 @@ enum key {
 
 static error_t parse_output(int key, char *text, struct argp_state *state)
 {
-	static const char *const formats[] = { "table", "json", "csv", NULL };
 	struct options *options = state->input;
+	bool has_html = has_group(options, &page_output_options);
+	const char *const formats[] = { "table", "json", "csv", has_html ? "html" : NULL, NULL };
 
 	if (key == OPTION_FORMAT)
 		options->format = take_choice(state, "--format", trim(text), formats,
-					      "expected table, json or csv");
+					      has_html ? "expected table, json, csv or html"
+						       : "expected table, json or csv");
 	else if (key == 'o')
 		options->output = strcmp(text, "-") != 0 ? text : NULL;
 	else
@@ -38,6 +40,25 @@ const struct argp output_options = {
 		},
 	.parser = parse_output,
 };
+
+const struct argp page_output_options = {
+	.options =
+		(const struct argp_option[]){
+			{ "format", OPTION_FORMAT, "FORMAT", 0,
+			  "table (default), json, csv or html", 0 },
+			{ "output", 'o', "FILE", 0, "Write to FILE", 0 },
+			{ 0 },
+		},
+	.parser = parse_output,
+};
+
+bool has_group(const struct options *options, const struct argp *group)
+{
+	for (const struct argp_child *child = options->groups; child->argp; child++)
+		if (child->argp == group)
+			return true;
+	return false;
+}
 
 static error_t parse_common(int key, char *text, struct argp_state *state)
 {

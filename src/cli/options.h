@@ -6,6 +6,7 @@
 #include "collect/collector.h"
 #include "model/guest_code.h"
 #include "model/moment.h"
+#include "record/writer.h"
 #include "view/order.h"
 #include "view/output.h"
 
@@ -16,6 +17,7 @@ struct options {
 	char **command;
 	const char *recording; /* to read, in place of the host */
 	struct time_range range;
+	struct writer_options record; /* without a path, nothing is recorded */
 	struct filter filter;
 	unsigned by;
 	struct order order;
@@ -33,9 +35,19 @@ extern const struct argp watch_options, interval_options, counts_options, probe_
 extern const struct argp vm_options, filter_options, order_options, report_options, symbol_options,
 	output_options;
 
-extern const struct argp range_options;
+/* The first must come before watch_options, which takes no argument. */
+extern const struct argp recording_argument, replay_options, range_options, also_record_options,
+	force_options;
+/* As output_options, with HTML. */
+extern const struct argp page_output_options;
 
 /* Ends the program on wrong usage. */
 void options_parse(struct options *options, const struct argp_child *groups, const char *usage,
 		   const char *doc, int argc, char **argv);
 void options_free(struct options *options);
+
+bool has_group(const struct options *options, const struct argp *group);
+bool records_to_stdout(const struct options *options);
+
+/* Says so if the filter names a reason of the other vendor. */
+bool reasons_suit_vendor(const struct filter *filter, enum isa isa);

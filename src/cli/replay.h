@@ -21,3 +21,19 @@ bool replay_read(struct replay *replay, size_t index, struct snapshot *interval)
 
 /* As snapshot_add(), in bounded memory: past a limit, the VMs that ended first are folded. */
 void replay_add(struct snapshot *sum, const struct snapshot *interval, const struct filter *filter);
+
+/* Replaces the sum by that of the intervals from first to before end. It is silent. */
+bool replay_sum(struct replay *replay, size_t first, size_t end, const struct filter *filter,
+		struct snapshot *sum);
+/* Says why that failed. */
+void replay_complain(const struct replay *replay);
+
+/* Cuts the range into steps of about that length, or of one interval each if it is shorter. */
+struct steps {
+	VEC(size_t) ends;
+};
+
+struct steps replay_steps(const struct replay *replay, uint64_t length_ns);
+
+/* Whether writing to that path would destroy the recording; it says so. */
+bool replay_is_at(const struct replay *replay, const char *path);

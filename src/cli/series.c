@@ -3,6 +3,7 @@
 #include <err.h>
 
 #include "cli/cli.h"
+#include "cli/recorder.h"
 #include "cli/sink.h"
 #include "cli/watch.h"
 #include "view/remarks.h"
@@ -32,7 +33,8 @@ void series_print_rows(const struct series *series, const struct snapshot *snaps
 	report_free(&vms);
 }
 
-static bool print_all(struct watch *watch, struct series *series, print_snapshot *print)
+static bool print_all(struct watch *watch, struct series *series, print_snapshot *print,
+		      struct recorder *recorder)
 {
 	const struct options *options = series->options;
 	uint64_t tick = watch->started;
@@ -44,11 +46,16 @@ static bool print_all(struct watch *watch, struct series *series, print_snapshot
 		collector_read(watch->collector, &watch->snapshot);
 		series->is_last = watch->over;
 		series->was_stopped = watch->was_stopped;
-		watch_begin_output(watch);
-		print(series, &watch->snapshot);
 
-		bool written = sink_flush(series->out, options->output);
+		/* A trim takes its time, and is never to a pipe that could block. */
+		if (!writer_trims(&options->record))
+			watch_begin_output(watch);
 
+		bool written = !recorder || recorder_add(recorder, &watch->snapshot);
+
+		if (print)
+			print(series, &watch->snapshot);
+		written &= sink_flush(series->out, options->output);
 		watch_end_output(watch);
 		snapshot_clear(&watch->snapshot);
 		if (!written)
@@ -57,30 +64,60 @@ static bool print_all(struct watch *watch, struct series *series, print_snapshot
 	return true;
 }
 
+static bool run_into(struct watch *watch, struct series *series, print_snapshot *print,
+		     struct recorder *recorder)
+{
+	const struct options *options = series->options;
+
+	if (options->command)
+		watch_run_command(watch, options->command,
+				  records_to_stdout(options) ||
+					  (!options->output && options->format != FORMAT_TABLE));
+	else if (!options->duration_ns && !print)
+		warnx("recording; Ctrl-C ends it");
+	else if (!options->duration_ns && !options->interval_ns)
+		warnx("watching; Ctrl-C prints the report");
+	return print_all(watch, series, print, recorder);
+}
+
 int series_run(const struct options *options, print_snapshot *print, void *context)
 {
+	struct series series = { .options = options, .context = context };
+	struct recorder *recorder = options->record.path ? &(struct recorder){ 0 } : NULL;
 	struct watch watch;
-	int status = watch_start(&watch, options);
+
+	if (options->recording)
+		return series_replay(options, print, context);
+	if (recorder && !recorder_may_open(options))
+		return STATUS_FAILED;
+
+	struct options watched = *options;
+
+	/* These cost next to nothing, and advice would go wrong without them. */
+	if (recorder) {
+		watched.collector.extras |= WITH_DISPATCH;
+		watched.collector.reads_setup = true;
+	}
+
+	int status = watch_start(&watch, &watched);
 
 	if (status)
 		return status;
 
 	/* Only now, so that a host that cannot be profiled does not cost an old report. */
 	watch_begin_output(&watch);
+	series.out = sink_open(options->output);
 
-	struct series series = { options, sink_open(options->output), .context = context };
-	bool written = series.out;
+	bool is_open = series.out && (!recorder || recorder_open(recorder, options));
 
 	watch_end_output(&watch);
-	if (series.out) {
-		if (options->command)
-			watch_run_command(&watch, options->command,
-					  !options->output && options->format != FORMAT_TABLE);
-		else if (!options->duration_ns && !options->interval_ns)
-			warnx("watching; Ctrl-C prints the report");
-		written = print_all(&watch, &series, print);
+
+	bool written = is_open && run_into(&watch, &series, print, recorder);
+
+	if (is_open && recorder)
+		written &= recorder_close(recorder);
+	if (series.out)
 		written &= sink_close(series.out, options->output);
-	}
 	status = watch_finish(&watch);
 	return status || written ? status : STATUS_FAILED;
 }

@@ -1,4 +1,4 @@
-/* Watches the host and prints what it saw: once, or at each interval. */
+/* Watches the host, or reads a recording, and prints what it saw: once, or at each interval. */
 #pragma once
 
 #include "cli/options.h"
@@ -12,8 +12,11 @@ struct series {
 
 typedef void print_snapshot(const struct series *series, const struct snapshot *snapshot);
 
-/* Returns the exit status. */
+/* Returns the exit status. Without print, it only records. */
 int series_run(const struct options *options, print_snapshot *print, void *context);
+
+/* What that does if the options name a recording to read. */
+int series_replay(const struct options *options, print_snapshot *print, void *context);
 
 typedef void print_page(FILE *out, const struct page *page);
 

@@ -1,10 +1,12 @@
 /* The options that say what to show. */
+#include <err.h>
 #include <errno.h>
 #include <string.h>
 
-#include "cli/options.h"
+#include "cli/cli.h"
 #include "cli/values.h"
 #include "host/facts.h"
+#include "view/text.h"
 
 enum key {
 	OPTION_VM = FIRST_SHOW_KEY,
@@ -36,16 +38,39 @@ static void take_reason(struct argp_state *state, const char *option, char *item
 {
 	struct options *options = state->input;
 	bool on_intel = reason_exists(ISA_VMX, item), on_amd = reason_exists(ISA_SVM, item);
-	struct host_facts host;
 
 	if (!on_intel && !on_amd)
 		refuse(state, option, item,
 		       "no reason or class has that name; 'kvmlens reasons' lists them");
-	host_read_facts(&host);
-	if (host.isa && !reason_exists(host.isa, item))
-		refuse(state, option, item,
-		       "that is the other vendor's name; 'kvmlens reasons' lists this host's");
 	*vec_push(options->filter.reasons) = item;
+}
+
+bool reasons_suit_vendor(const struct filter *filter, enum isa isa)
+{
+	vec_each(reason, filter->reasons)
+		if (isa && !reason_exists(isa, *reason)) {
+			char *safe = text_for_terminal(*reason);
+
+			warnx("--reason '%s': that is the other vendor's name; 'kvmlens reasons' "
+			      "lists those of %s",
+			      safe, isa_module(isa));
+			free(safe);
+			return false;
+		}
+	return true;
+}
+
+/* A recording has a vendor of its own. */
+static void check_vendor(const struct options *options)
+{
+	struct host_facts host;
+
+	if (!options->filter.reasons.count || options->recording ||
+	    !has_group(options, &watch_options))
+		return;
+	host_read_facts(&host);
+	if (!reasons_suit_vendor(&options->filter, host.isa))
+		exit(STATUS_USAGE);
 }
 
 static error_t parse_filter(int key, char *text, struct argp_state *state)
@@ -60,6 +85,8 @@ static error_t parse_filter(int key, char *text, struct argp_state *state)
 		each_item(state, "--vcpu", text, SEPARATORS BLANKS, take_vcpus);
 	else if (key == OPTION_REASON)
 		each_item(state, "--reason", text, SEPARATORS, take_reason);
+	else if (key == ARGP_KEY_END)
+		check_vendor(options);
 	else if (key != OPTION_SORT)
 		return ARGP_ERR_UNKNOWN;
 	else if (!order_parse(trim(text), &options->order))
@@ -146,10 +173,7 @@ static uint64_t take_offset(struct argp_state *state, char *text)
 
 static bool shows_rips(const struct options *options)
 {
-	for (const struct argp_child *group = options->groups; group->argp; group++)
-		if (group->argp == &report_options)
-			return options->by & BY_RIP;
-	return true;
+	return !has_group(options, &report_options) || options->by & BY_RIP;
 }
 
 static error_t parse_symbols(int key, char *text, struct argp_state *state)

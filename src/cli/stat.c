@@ -29,6 +29,8 @@ int stat_main(int argc, char **argv)
 		{ &report_options, 0, NULL, 2 },
 		{ &symbol_options, 0, NULL, 2 },
 		{ &output_options, 0, "Output:", 3 },
+		{ &also_record_options, 0, NULL, 3 },
+		{ &force_options, 0, NULL, 3 },
 		{ 0 },
 	};
 	struct options options;

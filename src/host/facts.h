@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "model/checkup.h"
+#include "model/inventory.h"
 #include "model/snapshot.h"
 
 #define FIRST_CPU_BYTES 8192 /* of /proc/cpuinfo */
@@ -15,6 +16,9 @@ void host_read_dispatch_facts(enum isa isa, struct dispatch_facts *facts);
 /* The first reads what the CPU offers, and the second what can change. */
 void host_read_cpu_setup(struct host_setup *setup);
 void host_read_setup(enum isa isa, struct host_setup *setup);
+
+/* Replaces what it holds. */
+void host_read_inventory(struct inventory *inventory);
 
 /* Of all CPUs, since the boot; or UNKNOWN. */
 uint64_t host_idle_ns(void);

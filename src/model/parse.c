@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #define MAX_DURATION_NS (NS_PER_S * 3600 * 24 * 3650)
+#define MAX_SIZE_BYTES (1ULL << 60)
 
 static const struct {
 	uint64_t ns;
@@ -75,6 +76,32 @@ const char *parse_duration(const char *text, uint64_t *ns)
 	if (!(total <= MAX_DURATION_NS))
 		return "it is longer than ten years";
 	*ns = (uint64_t)(total + 0.5L);
+	return NULL;
+}
+
+const char *parse_size(const char *text, uint64_t *bytes)
+{
+	static const char prefixes[] = "kmgt";
+	long double amount;
+
+	text += strspn(text, BLANKS);
+	if (strchr(text, ','))
+		return "write a fraction with a point, as in 1.5G, and no thousands separator";
+	if (!read_decimal(&text, &amount))
+		return "expected a size such as 500M or 2G";
+
+	const char *prefix = *text ? strchr(prefixes, tolower((unsigned char)*text)) : NULL;
+
+	if (prefix) {
+		amount *= 1ULL << 10 * (prefix - prefixes + 1);
+		text += 1 + (text[1] == 'i' || text[1] == 'I');
+	}
+	text += *text == 'b' || *text == 'B';
+	if (text[strspn(text, BLANKS)])
+		return "the unit must be K, M, G or T";
+	if (!(amount <= MAX_SIZE_BYTES))
+		return "it is too large";
+	*bytes = (uint64_t)(amount + 0.5L);
 	return NULL;
 }
 

@@ -15,5 +15,8 @@
 /* "5", "0.5", "500ms", "2 min", "1m30s". A bare number is seconds. */
 const char *parse_duration(const char *text, uint64_t *ns);
 
+/* "500M", "2 GB", "1.5GiB", "65536". K is 1,024 with any spelling. */
+const char *parse_size(const char *text, uint64_t *bytes);
+
 /* A whole number, in decimal or with 0x in hexadecimal. */
 const char *parse_number(const char *text, uint64_t *value);

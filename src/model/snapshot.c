@@ -1,7 +1,5 @@
 #include "model/snapshot.h"
 
-#define REMAINDER_SERIAL 0
-
 const struct loss_text loss_texts[LOSSES] = {
 	[LOST_VCPU_LIMIT] = { "vcpu_limit", "exits of vCPUs that had no slot; see --max-vcpus" },
 	[LOST_VM_LIMIT] = { "vm_limit", "exits of VMs past the limit; raise --max-vms" },
@@ -42,7 +40,7 @@ static void add_vcpu(struct vcpu *sum, const struct vcpu *next, bool with_sites,
 			sites_add(&sum->sites, row->site, &row->tally, vcpus);
 }
 
-static void add_vm(struct vm *sum, const struct vm *next, unsigned extras)
+void vm_add(struct vm *sum, const struct vm *next, unsigned extras)
 {
 	sum->identity = next->identity;
 	sum->ended = next->ended;
@@ -73,12 +71,12 @@ void snapshot_add(struct snapshot *sum, const struct snapshot *next)
 	for (int why = 0; why < LOSSES; why++)
 		sum->lost[why] += next->lost[why];
 	vec_each(vm, next->vms)
-		add_vm(vec_get(sum->vms, vm->serial), vm, sum->extras);
+		vm_add(vec_get(sum->vms, vm->serial), vm, sum->extras);
 	vec_each(exit, next->slow_exits)
 		*vec_push(sum->slow_exits) = *exit;
 }
 
-static void free_vm(struct vm *vm)
+void vm_free(struct vm *vm)
 {
 	vec_each(vcpu, vm->vcpus) {
 		vec_free(vcpu->rows);
@@ -87,44 +85,10 @@ static void free_vm(struct vm *vm)
 	vec_free(vm->vcpus);
 }
 
-struct pruning {
-	size_t excess;
-	struct vm *remainder;
-	unsigned extras;
-};
-
-static bool survives(struct vm *vm, struct pruning *pruning)
-{
-	if (!vm->ended || vm == pruning->remainder || !pruning->excess)
-		return true;
-	add_vm(pruning->remainder, vm, pruning->extras);
-	free_vm(vm);
-	pruning->excess--;
-	return false;
-}
-
-void snapshot_prune(struct snapshot *snapshot, size_t keep)
-{
-	size_t ended = 0;
-
-	vec_each(vm, snapshot->vms)
-		ended += vm->ended && vm->serial != REMAINDER_SERIAL;
-	if (ended <= keep)
-		return;
-
-	/* It comes first, so filtering never moves it. */
-	struct pruning pruning = { ended - keep, vec_get(snapshot->vms, REMAINDER_SERIAL),
-				   snapshot->extras };
-
-	vec_filter(snapshot->vms, survives, &pruning);
-	pruning.remainder->identity = (struct vm_identity){ .name = "(earlier VMs)" };
-	pruning.remainder->traits = (struct vm_traits){ 0 };
-}
-
 void snapshot_clear(struct snapshot *snapshot)
 {
 	vec_each(vm, snapshot->vms)
-		free_vm(vm);
+		vm_free(vm);
 	vec_free(snapshot->vms);
 	vec_free(snapshot->slow_exits);
 	*snapshot = (struct snapshot){ .host = snapshot->host, .timed = snapshot->timed };

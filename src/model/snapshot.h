@@ -136,8 +136,8 @@ extern const struct loss_text {
 /* Extends a snapshot by the one that follows it. */
 void snapshot_add(struct snapshot *sum, const struct snapshot *next);
 
-/* Folds the oldest of the VMs that have ended into one, until at most keep others remain. */
-void snapshot_prune(struct snapshot *snapshot, size_t keep);
+void vm_add(struct vm *sum, const struct vm *next, unsigned extras);
+void vm_free(struct vm *vm);
 
 /* Leaves it empty, and ready for use. */
 void snapshot_clear(struct snapshot *snapshot);

@@ -1,8 +1,7 @@
 /* Reads a recording, an interval at a time and in any order. Its bytes are untrusted. */
 #pragma once
 
-#include "model/inventory.h"
-#include "model/snapshot.h"
+#include "record/body.h"
 
 struct interval_entry {
 	uint64_t start_ns, duration_ns;
@@ -13,14 +12,20 @@ struct recording {
 	int fd;
 	VEC(struct interval_entry) intervals; /* in the order that they were recorded */
 	bool is_cut;                          /* it has no end mark */
+	uint64_t damaged_at;                  /* where the list of intervals had to stop, or 0 */
 	char problem[256];                    /* once a function has returned false */
 
 	/* Of the interval that was read last. */
 	struct inventory inventory;
 	struct dispatch_facts dispatch;
+	struct context context; /* which owns what those two point to */
+	uint64_t context_offset;
 };
 
-/* The descriptor stays the caller's. */
+/* Whether bytes like these could be the start of one. */
+bool recording_may_begin(const void *bytes, size_t size);
+
+/* The descriptor stays the caller's. Close it whatever this returns. */
 bool recording_open(struct recording *recording, int fd);
 
 /* Replaces the snapshot, which then points to the recording's dispatch facts. */

@@ -10,6 +10,7 @@ enum format {
 	FORMAT_TABLE,
 	FORMAT_JSON,
 	FORMAT_CSV,
+	FORMAT_HTML, /* only of `report` */
 };
 
 #define JSON_SCHEMA 1

@@ -1,3 +1,4 @@
+#include "model/prune.h"
 #include "support.h"
 #include "view/order.h"
 #include "view/top/trends.h"
@@ -96,8 +97,8 @@ TEST(pruning_folds_the_oldest_ended_vms_and_keeps_their_exits)
 
 	for (uint64_t serial = 1; serial <= 4; serial++)
 		add_exits(&snapshot, serial, 0, 0, 1, PART_KERNEL, 1)->ended = serial != 1;
-	snapshot_prune(&snapshot, 1);
-	snapshot_prune(&snapshot, 1);
+	snapshot_prune(&snapshot, 1, &(struct filter){ 0 });
+	snapshot_prune(&snapshot, 1, &(struct filter){ 0 });
 	assert_int_equal(snapshot.vms.count, 3);
 	assert_int_equal(snapshot.vms.items[0].vcpus.items[0].rows.items[0].tally.exits, 2);
 	assert_non_null(vec_find(snapshot.vms, 1));

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "model/prune.h"
+
 #define ENDED_VMS_KEPT 256
 
 void top_init(struct top *top, const struct filter *filter, struct order order,
@@ -40,10 +42,10 @@ void top_add_interval(struct top *top, struct snapshot *interval)
 	top->last = *interval;
 	*interval = (struct snapshot){ 0 };
 	snapshot_add(&top->totals, &top->last);
-	snapshot_prune(&top->totals, ENDED_VMS_KEPT);
+	snapshot_prune(&top->totals, ENDED_VMS_KEPT, top->filter);
 	if (top->extras && top->last.extras == top->extras) {
 		snapshot_add(&top->details, &top->last);
-		snapshot_prune(&top->details, ENDED_VMS_KEPT);
+		snapshot_prune(&top->details, ENDED_VMS_KEPT, top->filter);
 	}
 	trends_add(&top->trends, &top->last, top->filter);
 	top_rebuild(top);

@@ -1,0 +1,214 @@
+#include "cli/replay.h"
+
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "model/prune.h"
+#include "model/units.h"
+#include "view/text.h"
+
+#define ENDED_VMS_KEPT 2048
+
+/* The reader needs to seek. What is no recording, and may never end, is left after one block. */
+static int copy_of_stream(int stream)
+{
+	FILE *copy = tmpfile();
+	char block[1 << 16];
+	ssize_t size = 0;
+
+	for (bool is_first = true; copy && (size = read(stream, block, sizeof(block))) > 0;
+	     is_first = false)
+		if (fwrite(block, size, 1, copy) != 1 ||
+		    (is_first && !recording_may_begin(block, size)))
+			break;
+
+	int fd = copy && size >= 0 && !fflush(copy) && !ferror(copy) ? dup(fileno(copy)) : -1;
+	int error = errno;
+
+	if (copy)
+		fclose(copy);
+	close(stream);
+	errno = error;
+	return fd;
+}
+
+static int open_input(const char *path)
+{
+	int fd = strcmp(path, "-") != 0 ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+	struct stat status;
+
+	return fd < 0 || (!fstat(fd, &status) && S_ISREG(status.st_mode)) ? fd : copy_of_stream(fd);
+}
+
+static uint64_t end_of(const struct interval_entry *entry)
+{
+	return entry->start_ns + entry->duration_ns;
+}
+
+/* An interval is in the range if its middle is. If none's is, the one around the range stands in.
+ */
+static void choose_intervals(struct replay *replay, uint64_t from_ns, uint64_t to_ns)
+{
+	const struct interval_entry *entries = replay->recording.intervals.items;
+	size_t count = replay->recording.intervals.count, nearest = count;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t middle = entries[i].start_ns + entries[i].duration_ns / 2;
+
+		if (middle >= from_ns && middle < to_ns) {
+			replay->first = replay->count ? replay->first : i;
+			replay->count = i + 1 - replay->first;
+		} else if (entries[i].start_ns < to_ns && end_of(&entries[i]) > from_ns) {
+			nearest = i;
+		}
+	}
+	if (!replay->count && nearest < count && from_ns <= to_ns) {
+		replay->first = nearest;
+		replay->count = 1;
+	}
+}
+
+static bool choose_range(struct replay *replay, const struct time_range *range)
+{
+	const struct recording *recording = &replay->recording;
+	uint64_t start_ns = recording->intervals.items[0].start_ns, from_ns = 0, to_ns = UINT64_MAX;
+	uint64_t end_ns = end_of(&recording->intervals.items[recording->intervals.count - 1]);
+	const char *problem = moment_resolve(range->from, start_ns, end_ns, &from_ns)
+				      ?: moment_resolve(range->to, start_ns, end_ns, &to_ns);
+
+	if (range->length_ns && range->to.kind)
+		from_ns = to_ns > range->length_ns ? to_ns - range->length_ns : 0;
+	else if (range->length_ns)
+		to_ns = (range->from.kind ? from_ns : start_ns) + range->length_ns;
+	if (recording->damaged_at && (to_ns > end_ns || range->to.kind == MOMENT_BEFORE_END)) {
+		warnx("%s: it is damaged at byte %lu; --to %.19sZ reads what comes before",
+		      replay->name, recording->damaged_at, say_instant(end_ns).text);
+		return false;
+	}
+	if (!problem)
+		choose_intervals(replay, from_ns, to_ns);
+	if (!replay->count)
+		warnx("%s: %s. It lasts from %.19sZ to %.19sZ; a time without a zone is UTC",
+		      replay->name,
+		      problem
+			      ?: from_ns > to_ns ? "--from is after --to"
+						 : "nothing is in that range",
+		      say_instant(start_ns).text, say_instant(end_ns).text);
+	return replay->count;
+}
+
+static bool check_contents(const struct replay *replay)
+{
+	const struct recording *recording = &replay->recording;
+	size_t count = recording->intervals.count;
+
+	if (count && recording->is_cut && !recording->damaged_at)
+		warnx("warning: %s was cut short, or is still being written; its %s whole "
+		      "interval%s "
+		      "end at %.19sZ",
+		      replay->name, say_count(count).text, count == 1 ? "" : "s",
+		      say_instant(end_of(&recording->intervals.items[count - 1])).text);
+	else if (!count && recording->damaged_at)
+		warnx("%s: it is damaged at byte %lu", replay->name, recording->damaged_at);
+	else if (!count)
+		warnx("%s: it holds no whole interval%s", replay->name,
+		      recording->is_cut ? "; it was cut short, or is still being written" : "");
+	return count;
+}
+
+bool replay_open(struct replay *replay, const char *path, const struct time_range *range)
+{
+	*replay = (struct replay){ .name = text_for_terminal(path) };
+	replay->recording.fd = open_input(path);
+	if (replay->recording.fd < 0)
+		warn("cannot read %s", replay->name);
+	else if (!recording_open(&replay->recording, replay->recording.fd))
+		replay_complain(replay);
+	else if (check_contents(replay) && choose_range(replay, range))
+		return true;
+	replay_close(replay);
+	return false;
+}
+
+void replay_close(struct replay *replay)
+{
+	recording_close(&replay->recording);
+	if (replay->recording.fd >= 0)
+		close(replay->recording.fd);
+	free(replay->name);
+}
+
+const struct interval_entry *replay_entry(const struct replay *replay, size_t index)
+{
+	return &replay->recording.intervals.items[replay->first + index];
+}
+
+void replay_complain(const struct replay *replay)
+{
+	warnx("%s: %s", replay->name, replay->recording.problem);
+}
+
+bool replay_read(struct replay *replay, size_t index, struct snapshot *interval)
+{
+	bool is_read = recording_read(&replay->recording, replay->first + index, interval);
+
+	if (!is_read)
+		replay_complain(replay);
+	return is_read;
+}
+
+void replay_add(struct snapshot *sum, const struct snapshot *interval, const struct filter *filter)
+{
+	snapshot_add(sum, interval);
+	snapshot_prune(sum, ENDED_VMS_KEPT, filter);
+}
+
+bool replay_sum(struct replay *replay, size_t first, size_t end, const struct filter *filter,
+		struct snapshot *sum)
+{
+	struct snapshot interval = { 0 };
+	bool is_read = recording_read(&replay->recording, replay->first + first, sum);
+
+	for (size_t index = first + 1; is_read && index < end; index++)
+		if ((is_read =
+			     recording_read(&replay->recording, replay->first + index, &interval)))
+			replay_add(sum, &interval, filter);
+	snapshot_clear(&interval);
+	return is_read;
+}
+
+struct steps replay_steps(const struct replay *replay, uint64_t length_ns)
+{
+	struct steps steps = { 0 };
+	uint64_t elapsed_ns = 0, due_ns = length_ns;
+
+	for (size_t end = 1; end <= replay->count; end++) {
+		uint64_t duration_ns = replay_entry(replay, end - 1)->duration_ns;
+
+		/* A reading can be a little early or late. */
+		elapsed_ns += duration_ns;
+		if (elapsed_ns + duration_ns / 2 < due_ns && end < replay->count)
+			continue;
+		*vec_push(steps.ends) = end;
+		due_ns += length_ns;
+		if (due_ns <= elapsed_ns)
+			due_ns = (elapsed_ns / length_ns + 1) * length_ns;
+	}
+	return steps;
+}
+
+bool replay_is_at(const struct replay *replay, const char *path)
+{
+	struct stat input, output;
+	bool is_same = path && !stat(path, &output) && !fstat(replay->recording.fd, &input) &&
+		       input.st_dev == output.st_dev && input.st_ino == output.st_ino;
+
+	if (is_same)
+		warnx("-o would overwrite %s, the recording itself", replay->name);
+	return is_same;
+}

@@ -1,0 +1,237 @@
+#include "record/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "record/format.h"
+#include "record/trim.h"
+
+/* A trim copies what stays, so it frees a quarter at a time. */
+#define SLACK 4
+
+static bool fail(int error)
+{
+	errno = error;
+	return false;
+}
+
+static bool is_stdout(const struct writer_options *options)
+{
+	return !strcmp(options->path, "-");
+}
+
+bool writer_trims(const struct writer_options *options)
+{
+	return options->keep_ns || options->max_bytes;
+}
+
+/* Writing to one overwrites nothing. */
+static bool is_stream(const struct writer_options *options)
+{
+	struct stat status;
+
+	return is_stdout(options) || (!stat(options->path, &status) &&
+				      (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode)));
+}
+
+bool writer_may_open(const struct writer_options *options)
+{
+	struct stat status;
+
+	if (is_stream(options))
+		return !writer_trims(options) || fail(ESPIPE);
+	if (!stat(options->path, &status) && S_ISDIR(status.st_mode))
+		return fail(EISDIR);
+	return options->overwrites || lstat(options->path, &status) || fail(EEXIST);
+}
+
+static bool open_file(struct writer *writer)
+{
+	const struct writer_options *options = &writer->options;
+
+	if (is_stream(options)) {
+		writer->fd = is_stdout(options) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+						: open(options->path, O_WRONLY | O_CLOEXEC);
+		return writer->fd >= 0;
+	}
+	writer->fd = open(options->path,
+			  O_RDWR | O_CREAT | O_CLOEXEC | (options->overwrites ? 0 : O_EXCL),
+			  options->is_private ? S_IRUSR | S_IWUSR : DEFFILEMODE);
+	if (writer->fd < 0)
+		return false;
+	if (flock(writer->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+		return fail(EBUSY);
+	if (options->overwrites && options->is_private && fchmod(writer->fd, S_IRUSR | S_IWUSR))
+		return false;
+	return !ftruncate(writer->fd, 0);
+}
+
+static bool append(struct writer *writer, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = write(writer->fd, (const char *)bytes + done, size - done);
+
+		if (written < 0)
+			return false;
+		done += written;
+	}
+	writer->size += size;
+	return true;
+}
+
+bool writer_open(struct writer *writer, const struct writer_options *options)
+{
+	struct file_head head = { .version = RECORDING_VERSION };
+
+	memcpy(head.magic, RECORDING_MAGIC, sizeof(head.magic));
+	head.crc = head_crc(&head);
+	*writer = (struct writer){ .options = *options, .fd = -1 };
+	if (writer_may_open(options) && open_file(writer) && append(writer, &head, sizeof(head)))
+		return true;
+
+	int error = errno;
+
+	writer_close(writer, false);
+	return fail(error);
+}
+
+/* Frees the codec. The entry is empty if that had failed. */
+static struct entry pack(struct entry_head head, struct codec *codec)
+{
+	size_t room = ZSTD_compressBound(codec->at);
+	struct entry entry = { allocated(malloc(sizeof(head) + room)), 0 };
+	uint8_t *body = entry.bytes + sizeof(head);
+	size_t size = ZSTD_compress(body, room, codec->bytes, codec->at, ZSTD_CLEVEL_DEFAULT);
+
+	if (!codec_failed(codec) && !ZSTD_isError(size)) {
+		head.size = size;
+		head.raw_size = codec->at;
+		head.body_crc = crc_of(body, size);
+		head.crc = head_crc(&head);
+		memcpy(entry.bytes, &head, sizeof(head));
+		entry.size = sizeof(head) + size;
+	}
+	free(codec->bytes);
+	return entry;
+}
+
+static void update_context(struct writer *writer, const struct snapshot *interval,
+			   const struct inventory *inventory)
+{
+	struct context context = { .host = interval->host,
+				   .setup = interval->setup,
+				   .inventory = *inventory,
+				   .has_chosen_vms = writer->options.has_chosen_vms };
+	struct codec codec = { 0 };
+
+	if (interval->dispatch)
+		context.dispatch = *interval->dispatch;
+	snprintf(context.dispatch_problem, sizeof(context.dispatch_problem), "%s",
+		 context.dispatch.routes.problem ?: "");
+	code_context(&codec, &context);
+
+	struct entry entry = pack((struct entry_head){ .kind = ENTRY_CONTEXT }, &codec);
+
+	if (!writer->context.bytes || entry.size != writer->context.size ||
+	    memcmp(entry.bytes, writer->context.bytes, entry.size) != 0)
+		writer->has_written_context = false;
+	free(writer->context.bytes);
+	writer->context = entry;
+}
+
+/* What must be free in the file before an entry of that size is added. */
+static uint64_t room_for(const struct writer *writer, size_t size)
+{
+	return writer->context.size + size + sizeof(struct entry_head);
+}
+
+/* Empty if it is too large. */
+static struct entry pack_interval(const struct writer *writer, struct snapshot interval,
+				  unsigned without)
+{
+	struct codec codec = { 0 };
+
+	interval.extras &= ~without;
+	code_interval(&codec, &interval);
+
+	struct entry entry = pack((struct entry_head){ .kind = ENTRY_INTERVAL,
+						       .start_ns = interval.start_ns,
+						       .duration_ns = interval.duration_ns },
+				  &codec);
+
+	if (writer->options.max_bytes &&
+	    sizeof(struct file_head) + room_for(writer, entry.size) > writer->options.max_bytes)
+		entry.size = 0;
+	return entry;
+}
+
+static bool make_room(struct writer *writer, uint64_t room, uint64_t duration_ns)
+{
+	uint64_t keep_ns = writer->options.keep_ns, max_bytes = writer->options.max_bytes;
+	bool is_long = keep_ns && writer->span_ns + duration_ns > keep_ns + keep_ns / SLACK;
+	bool is_full = max_bytes && writer->size + room > max_bytes;
+
+	if (!writer->intervals || (!is_long && !is_full))
+		return true;
+	return trim_recording(writer, keep_ns ? keep_ns - MIN(duration_ns, keep_ns) : UINT64_MAX,
+			      is_full ? max_bytes - MAX(max_bytes / SLACK, room) : UINT64_MAX);
+}
+
+static bool append_interval(struct writer *writer, struct entry entry, uint64_t duration_ns)
+{
+	if (!entry.size || !writer->context.size)
+		return fail(E2BIG);
+	if (!make_room(writer, room_for(writer, entry.size), duration_ns) ||
+	    (!writer->has_written_context &&
+	     !append(writer, writer->context.bytes, writer->context.size)) ||
+	    !append(writer, entry.bytes, entry.size))
+		return false;
+	writer->has_written_context = true;
+	writer->span_ns += duration_ns;
+	writer->intervals++;
+	/* The last moments before a crash are what a flight recorder is for. */
+	return !writer_trims(&writer->options) || !fdatasync(writer->fd);
+}
+
+bool writer_add(struct writer *writer, const struct snapshot *interval,
+		const struct inventory *inventory)
+{
+	update_context(writer, interval, inventory);
+
+	struct entry entry = pack_interval(writer, *interval, 0);
+
+	/* Guests choose the causes, and must not be able to end the recording. */
+	if (!entry.size && interval->extras & WITH_CAUSES) {
+		free(entry.bytes);
+		entry = pack_interval(writer, *interval, WITH_CAUSES | WITH_RIPS);
+		writer->intervals_without_causes++;
+	}
+
+	bool added = append_interval(writer, entry, interval->duration_ns);
+
+	free(entry.bytes);
+	return added;
+}
+
+bool writer_close(struct writer *writer, bool is_whole)
+{
+	struct entry_head end = { .kind = ENTRY_END };
+
+	end.crc = head_crc(&end);
+
+	/* EINVAL: a stream has no disk to wait for. */
+	bool done = !is_whole || (append(writer, &end, sizeof(end)) &&
+				  (!fdatasync(writer->fd) || errno == EINVAL));
+
+	free(writer->context.bytes);
+	if (writer->fd >= 0)
+		close(writer->fd);
+	return done;
+}
