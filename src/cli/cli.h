@@ -25,6 +25,11 @@ int export_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 int reasons_main(int argc, char **argv);
 
+/* What it does with --replay. */
+int top_replay(const struct options *options);
+/* Says why if it cannot. */
+bool top_open_terminal(void);
+
 /* What top does without a terminal. */
 int stat_run(struct options *options);
 

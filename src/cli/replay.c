@@ -108,9 +108,8 @@ static bool check_contents(const struct replay *replay)
 	size_t count = recording->intervals.count;
 
 	if (count && recording->is_cut && !recording->damaged_at)
-		warnx("warning: %s was cut short, or is still being written; its %s whole "
-		      "interval%s "
-		      "end at %.19sZ",
+		warnx("warning: %s was cut short, or is still being written; it has %s whole "
+		      "interval%s, up to %.19sZ",
 		      replay->name, say_count(count).text, count == 1 ? "" : "s",
 		      say_instant(end_of(&recording->intervals.items[count - 1])).text);
 	else if (!count && recording->damaged_at)

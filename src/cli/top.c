@@ -108,6 +108,15 @@ static void show(struct watch *watch, const struct options *options, const char 
 	top_free(&top);
 }
 
+bool top_open_terminal(void)
+{
+	bool is_open = terminal_open();
+
+	if (!is_open)
+		warnx("this terminal cannot show a screen; set TERM, or use 'kvmlens stat -i 1'");
+	return is_open;
+}
+
 static int run(struct options *options, const char *state_dir)
 {
 	struct watch watch;
@@ -121,11 +130,10 @@ static int run(struct options *options, const char *state_dir)
 
 	if (status)
 		return status;
-	if (terminal_open()) {
+	if (top_open_terminal()) {
 		show(&watch, options, state_dir);
 		terminal_close();
 	} else {
-		warnx("this terminal cannot show a screen; set TERM, or use 'kvmlens stat -i 1'");
 		watch.status = STATUS_FAILED;
 	}
 	return watch_finish(&watch);
@@ -137,6 +145,8 @@ int top_main(int argc, char **argv)
 		{ &watch_options, 0, "What to watch:", 1 },
 		{ &interval_options, 0, NULL, 1 },
 		{ &counts_options, 0, NULL, 1 },
+		{ &replay_options, 0, NULL, 1 },
+		{ &range_options, 0, NULL, 1 },
 		{ &vm_options, 0, "What to show:", 2 },
 		{ &filter_options, 0, NULL, 2 },
 		{ &order_options, 0, NULL, 2 },
@@ -156,14 +166,20 @@ int top_main(int argc, char **argv)
 		"it prints as 'kvmlens stat -i 1' does.\v"
 		"Examples:\n"
 		"  kvmlens top --sort cpu\n"
-		"  kvmlens top --vm web -i 500ms",
+		"  kvmlens top --vm web -i 500ms\n"
+		"  kvmlens top --replay flight.kvl --from 02:55",
 		argc, argv);
-	options->interval_ns = options->interval_ns ?: NS_PER_S;
+	/* A recording has intervals of its own. */
+	options->interval_ns = options->interval_ns ?: options->recording ? 1 : NS_PER_S;
 
 	bool on_screen = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && !options->shapes_report &&
 			 !options->command;
-	int status = on_screen ? run(options, all.state_dir) : stat_run(options);
+	int status;
 
+	if (!on_screen)
+		status = stat_run(options);
+	else
+		status = options->recording ? top_replay(options) : run(options, all.state_dir);
 	tune_options_free(&all);
 	return status;
 }

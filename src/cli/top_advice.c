@@ -27,6 +27,19 @@ void top_advice_update(struct top_advice *advisor, struct top *top)
 	snapshot_add(&advisor->recent, &top->last);
 	if (advisor->recent.duration_ns >= (advisor->has_hinted ? HINT_GAP_NS : FIRST_HINT_NS))
 		work_out_hint(advisor, top);
+	top_advice_refresh(top);
+}
+
+void top_advice_forget(struct top_advice *advisor, struct top *top)
+{
+	snapshot_clear(&advisor->recent);
+	advisor->has_hinted = false;
+	top_set_hint(top, NULL, NULL);
+	top_set_advice(top, &(struct advice){ 0 });
+}
+
+void top_advice_refresh(struct top *top)
+{
 	/* The list holds still under a question. */
 	if (top->page != PAGE_ADVICE || !top->details.duration_ns || top->change == CHANGE_ASKED)
 		return;
@@ -79,9 +92,7 @@ static void commit(struct top_advice *advisor, struct top *top)
 	snprintf(top->message, sizeof(top->message),
 		 "Changed; 'kvmlens tune revert --yes' undoes it.");
 	/* What was measured before says nothing of the new value. */
-	snapshot_clear(&advisor->recent);
-	top_set_hint(top, NULL, NULL);
-	top_set_advice(top, &(struct advice){ 0 });
+	top_advice_forget(advisor, top);
 	top->wants_reset = true;
 }
 

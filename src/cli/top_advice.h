@@ -15,6 +15,10 @@ struct top_advice {
 /* After each interval. */
 void top_advice_update(struct top_advice *advisor, struct top *top);
 
+/* Works out the page of advice, if that is open. */
+void top_advice_refresh(struct top *top);
+void top_advice_forget(struct top_advice *advisor, struct top *top);
+
 /* Asks about a change, or makes it. Returns whether there was anything to do. */
 bool top_advice_act(struct top_advice *advisor, struct top *top);
 

@@ -77,6 +77,9 @@ void draw_dispatch(struct pen *pen, const struct top *top, int lines)
 		draw_line(pen, report, &report->groups.items[shown]);
 	if (shown < report->groups.count)
 		pen_write(pen, LOOK_LABEL, "(and %zu more) ", report->groups.count - shown);
-	pen_write(pen, LOOK_LABEL, "d: decoded, i: inferred. %s",
-		  facts->probes ? "The probes slow each exit." : "Enter counts with probes.");
+	pen_write(pen, LOOK_LABEL, "d: decoded, i: inferred. ");
+	if (!top->playback.steps)
+		pen_write(pen, LOOK_LABEL,
+			  facts->probes ? "The probes slow each exit."
+					: "Enter counts with probes.");
 }

@@ -81,6 +81,8 @@ static void draw_totals(struct pen *pen, const struct top *top)
 			     say_share(column_cell(COLUMN_STALL_SHARE, host, &host->total).number),
 			     " of vCPU time");
 	write_figure(pen, "  Lost ", lost ? LOOK_ALERT : LOOK_STRONG, say_count(lost), "");
+	if (top->playback.steps)
+		return;
 	write_figure(pen, "  Own CPU ", LOOK_STRONG, say_share(top->own_cpu_share), "");
 	if (hooks != UNKNOWN)
 		write_figure(pen, " + hooks ~", LOOK_STRONG, say_share(hooks), "");
@@ -98,6 +100,10 @@ static void draw_trouble(struct pen *pen, const struct top *top)
 		if (host->unfinished.count > 1)
 			pen_write(pen, LOOK_ALERT, " +%zu more", host->unfinished.count - 1);
 		free(line);
+		next_line(pen);
+	}
+	if (top_lacks_causes(top)) {
+		pen_write(pen, LOOK_ALERT, "Causes are unknown: they were not recorded.");
 		next_line(pen);
 	}
 	if (*top->warning) {
@@ -191,6 +197,8 @@ void draw_header(struct pen *pen, struct top *top)
 {
 	draw_host(pen, top);
 	next_line(pen);
+	if (top->playback.steps)
+		draw_playback(pen, top);
 	draw_totals(pen, top);
 	next_line(pen);
 	draw_trouble(pen, top);

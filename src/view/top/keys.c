@@ -1,9 +1,8 @@
-/* What each key and click does, with the key bar and the help that say so. */
+/* What each key and click does. */
 #include <string.h>
 #include <sys/param.h>
 
 #include "model/parse.h"
-#include "view/text.h"
 #include "view/top/screen.h"
 
 #define DELETE 127
@@ -57,6 +56,8 @@ static void press(struct screen *screen, int key)
 	struct top *top = screen->top;
 	struct level *level = top_level(top);
 
+	if (top->playback.steps && playback_press(top, key))
+		return;
 	/* clang-format off */
 	switch (key) {
 	case KEY_UP: case 'k': top_move(top, -1); break;
@@ -89,25 +90,41 @@ static void press(struct screen *screen, int key)
 	/* clang-format on */
 }
 
+/* Returns whether the typing goes on. */
+static bool type_into(char *text, size_t size, int key)
+{
+	size_t length = strlen(text);
+
+	if (key == ESCAPE || key == '\r' || key == '\n' || key == KEY_ENTER) {
+		text[key == ESCAPE ? 0 : length] = '\0';
+		return false;
+	}
+	if (key == KEY_BACKSPACE || key == DELETE || key == '\b') {
+		/* A whole UTF-8 character. */
+		while (length && (text[--length] & 0xc0) == 0x80)
+			continue;
+		text[length] = '\0';
+	} else if (key >= ' ' && key <= 0xff && length + 1 < size) {
+		text[length] = (char)key;
+		text[length + 1] = '\0';
+	}
+	return true;
+}
+
 static void type_search(struct screen *screen, int key)
 {
 	struct top *top = screen->top;
-	size_t length = strlen(top->search);
 
-	if (key == ESCAPE || key == '\r' || key == '\n' || key == KEY_ENTER) {
-		top->typing = false;
-		top->search[key == ESCAPE ? 0 : length] = '\0';
-	} else if (key == KEY_BACKSPACE || key == DELETE || key == '\b') {
-		/* A whole UTF-8 character. */
-		while (length && (top->search[--length] & 0xc0) == 0x80)
-			continue;
-		top->search[length] = '\0';
-	} else if (key == KEY_UP || key == KEY_DOWN) {
+	if (key == KEY_UP || key == KEY_DOWN)
 		press(screen, key);
-	} else if (key >= ' ' && key <= 0xff && length + 1 < sizeof(top->search)) {
-		top->search[length] = (char)key;
-		top->search[length + 1] = '\0';
-	}
+	else
+		top->typing = type_into(top->search, sizeof(top->search), key);
+}
+
+static void type_moment(struct playback *playback, int key)
+{
+	playback->asks_moment = type_into(playback->moment, sizeof(playback->moment), key);
+	playback->has_moment = !playback->asks_moment && *playback->moment;
 }
 
 static void click(struct screen *screen, const struct hotspot *spot)
@@ -160,6 +177,8 @@ void screen_take_input(struct screen *screen)
 			use_mouse(screen);
 		else if (top->shows_help)
 			top->shows_help = key == KEY_RESIZE;
+		else if (top->playback.asks_moment)
+			type_moment(&top->playback, key);
 		else if (top->typing)
 			type_search(screen, key);
 		else
@@ -167,108 +186,4 @@ void screen_take_input(struct screen *screen)
 		top_rebuild(top);
 		screen_draw(screen);
 	}
-}
-
-static void draw_search(struct pen *pen, const struct top *top)
-{
-	char *safe = text_for_terminal(top->search);
-
-	pen_write(pen, LOOK_KEY_LABEL, "Search:");
-	pen_write(pen, LOOK_STRONG, " %s%s  ", safe, top->typing ? "_" : "");
-	free(safe);
-}
-
-static const char *enter_label(const struct top *top)
-{
-	if (top->page == PAGE_ADVICE)
-		return top_finding(top) && top_finding(top)->setting ? "Apply" : NULL;
-	return top->page == PAGE_DISPATCH ? "Probes" : "Open";
-}
-
-void draw_key_bar(struct screen *screen, struct pen *pen)
-{
-	const struct top *top = screen->top;
-	const struct {
-		int key;
-		const char *name, *label;
-	} keys[] = {
-		{ '?', "?", "Help" },
-		{ 'q', "q", "Quit" },
-		{ '\r', "Enter", enter_label(top) },
-		{ ESCAPE, "Esc", *top->search ? "Clear" : "Back" },
-		{ 'v', "v", "Advice" },
-		{ 'a', "a", top->lists_causes ? "Reasons" : "Causes" },
-		{ 'd', "d", "Dispatch" },
-		{ 's', "s", "Sort" },
-		{ '/', "/", "Search" },
-		{ 'p', "p", top->paused ? "Go on" : "Pause" },
-		{ 'r', "r", "Reset" },
-		{ 't', "t", top->shows_totals ? "Live" : "Total" },
-	};
-
-	if (top->change == CHANGE_ASKED) {
-		pen_write(pen, LOOK_STRONG, "y changes it; any other key does not");
-		return;
-	}
-	if (top->typing || *top->search)
-		draw_search(pen, top);
-	if (top->typing) {
-		pen_write(pen, LOOK_PLAIN, "Enter keeps it, Esc drops it");
-		return;
-	}
-	for (size_t i = 0; i < COUNT_OF(keys); i++) {
-		if (!keys[i].label)
-			continue;
-
-		int start = pen->x,
-		    end = start + (int)(strlen(keys[i].name) + strlen(keys[i].label)) + 1;
-
-		if (end > COLS)
-			break;
-		pen_write(pen, LOOK_STRONG, "%s ", keys[i].name);
-		pen_write(pen, LOOK_KEY_LABEL, "%s", keys[i].label);
-		*vec_push(screen->hotspots) =
-			(struct hotspot){ pen->y, start, end, SPOT_KEY, 0, keys[i].key };
-		pen->x++;
-	}
-}
-
-void draw_help(struct pen *pen)
-{
-	static const char *const lines[][2] = {
-		{ "Keys", NULL },
-		{ "Up Down Tab", "move (also j k PgUp PgDn Home End); switch lists" },
-		{ "Enter Esc", "open a VM, vCPU, reason or cause; go back (also Right, Left)" },
-		{ "v a d", "advice; causes in place of reasons; dispatch and thunks" },
-		{ "s c i", "next order; order by CPU; invert the order" },
-		{ "/ p q", "search names, tenants, ids and classes; pause; quit" },
-		{ "t r + -", "show totals; reset them; longer or shorter interval" },
-		{ "mouse", "a heading sorts, a row selects, a second click opens" },
-		{ "Columns", NULL },
-		{ "STALL%", "vCPU time that the guest wanted and did not get: the victims" },
-		{ "CPU%", "host CPU of all the VM's threads, 100% a CPU: the culprits" },
-		{ "P50 P99", "stall of one exit, within 12.5%; - if none ended; ? is unknown" },
-		{ "TREND", "exits a second, from 0 to the row's own peak" },
-		{ "hooks ~", "a low estimate: it leaves out the kernel's call to each hook" },
-		{ "Parts of a vCPU's time; * is stall", NULL },
-		{ "guest", "running the guest" },
-		{ "kernel *", "on a CPU, in KVM" },
-		{ "vmm *", "in user space: QEMU, Firecracker" },
-		{ "blocked *", "asleep in the kernel, as on a page fault or a lock" },
-		{ "runqueue *", "waiting for a CPU" },
-		{ "poll", "halted, and spinning on a host CPU for a wake-up" },
-		{ "idle", "asleep at the guest's wish" },
-		{ "stopped", "paused by its VMM" },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(lines) && pen->y < LINES - 1; i++, next_line(pen)) {
-		if (!lines[i][1]) {
-			pen_cell(pen, LOOK_HEADING, lines[i][0], COLS, true);
-			continue;
-		}
-		pen_write(pen, LOOK_STRONG, " %-13s", lines[i][0]);
-		pen_write(pen, LOOK_PLAIN, "%s", lines[i][1]);
-	}
-	*pen = (struct pen){ LINES - 1, 0 };
-	pen_write(pen, LOOK_LABEL, "Any key closes the help.");
 }

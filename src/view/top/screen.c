@@ -40,7 +40,8 @@ static void draw_nothing(struct pen *pen, struct top *top)
 		pen_paragraph(pen, LOOK_STRONG, "This VM or vCPU has stopped. Esc goes back.");
 	else {
 		pen_paragraph(pen, LOOK_STRONG, remark_empty(report));
-		pen_paragraph(pen, LOOK_PLAIN, "A VM shows here as soon as it starts.");
+		if (!top->playback.steps)
+			pen_paragraph(pen, LOOK_PLAIN, "A VM shows here as soon as it starts.");
 	}
 }
 
@@ -99,7 +100,7 @@ void screen_draw(struct screen *screen)
 		pen_paragraph(&pen, LOOK_PLAIN,
 			      "The window is too small: it takes 40 columns and 12 lines.");
 	} else if (top->shows_help) {
-		draw_help(&pen);
+		draw_help(&pen, top);
 	} else {
 		draw_header(&pen, top);
 		draw_body(screen, &pen, legend.y);

@@ -65,16 +65,26 @@ static bool lists_causes(const struct top *top, struct place place)
 	return place.traits == ANY && reason_has_causes(top->last.host.isa, place.key);
 }
 
-unsigned top_wanted_extras(struct top *top)
+static unsigned extras_shown(const struct top *top)
 {
-	struct place place = top_level(top)->place;
+	struct place place = top->levels[top->depth].place;
 	unsigned wanted = place.traits != ANY || lists_causes(top, place) ? WITH_CAUSES : 0;
 
 	if (top->page == PAGE_DISPATCH)
 		wanted = WITH_DISPATCH | (top->wants_probes ? WITH_PROBES : 0);
 	if (top->page == PAGE_ADVICE)
 		wanted = ADVICE_EXTRAS;
-	return wanted & top->possible_extras;
+	return wanted;
+}
+
+unsigned top_wanted_extras(struct top *top)
+{
+	return top->playback.steps ? top->extras : extras_shown(top) & top->possible_extras;
+}
+
+bool top_lacks_causes(const struct top *top)
+{
+	return top->playback.steps && extras_shown(top) & ~top->extras & WITH_CAUSES;
 }
 
 void top_set_extras(struct top *top, unsigned extras, const struct checkup *checkup)
@@ -265,6 +275,8 @@ void top_enter(struct top *top)
 	struct level *level = top_level(top);
 	struct cursor *cursor = &level->cursors[level->focus];
 
+	if (top->page && top->playback.steps)
+		return;
 	if (top->page == PAGE_DISPATCH)
 		top->wants_probes = !top->wants_probes;
 	if (top->page == PAGE_ADVICE && top_finding(top) && top_finding(top)->setting)

@@ -4,6 +4,7 @@
 #include "model/checkup.h"
 #include "model/findings.h"
 #include "view/order.h"
+#include "view/top/playback.h"
 #include "view/top/trends.h"
 
 #define MAX_PANES 2
@@ -44,6 +45,7 @@ struct top {
 	char warning[256]; /* about the extras */
 	struct trends trends;
 	uint64_t interval_ns, own_cpu_share;
+	struct playback playback;
 
 	struct level levels[MAX_DEPTH];
 	int depth;
@@ -76,6 +78,9 @@ void top_reset(struct top *top);
 /* What the screen needs watched now. top_set_extras() says that it is. */
 unsigned top_wanted_extras(struct top *top);
 void top_set_extras(struct top *top, unsigned extras, const struct checkup *checkup);
+
+/* Whether it should show causes, from a recording that has none. */
+bool top_lacks_causes(const struct top *top);
 
 /* Call after any change. */
 void top_rebuild(struct top *top);
