@@ -5,7 +5,7 @@ CFLAGS ?= -O2 -g
 
 LIBRARIES := libbpf libelf jansson ncursesw expat libcap libzstd zlib libevent_core libevent_extra
 WARNINGS := -Wall -Wextra -Werror
-SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Iinclude -Isrc -isystem $(BUILD) \
+SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Iinclude -Isrc -isystem $(dir $(SKELETON)) \
 	$(shell pkg-config --cflags $(LIBRARIES))
 LINK_LIBRARIES = $(shell pkg-config --libs $(LIBRARIES)) -lZydis -lm
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -Wno-unused-parameter -D__TARGET_ARCH_x86 \
@@ -24,7 +24,7 @@ SKELETON := $(BUILD)/kvmlens.skel.h
 # `make V=1` shows the commands.
 show = $(if $(V),,@printf '  %-5s %s\n' $(1) $@;) mkdir -p $(@D);
 
-.PHONY: all tools unit-tests deps demo test test-full lint format bench clean
+.PHONY: all tools unit-tests fuzzer fuzz deps demo test test-full lint format bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -41,6 +41,9 @@ $(BUILD)/exitgen: $(EXITGEN) $(call objects,src/model/parse.c)
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(CORE)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES) -lcmocka
 
+$(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o $(CORE)
+	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LINK_LIBRARIES)
+
 $(BUILD)/obj/%.o: %.c | $(SKELETON)
 	$(call show,CC) $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
@@ -54,6 +57,20 @@ $(SKELETON): bpf/kvmlens.bpf.c $(wildcard bpf/*.h include/*.h) | $(filter deps,$
 		{ echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $(BUILD)/kvmlens.bpf.o name kvmlens_bpf && \
 		echo '// NOLINTEND'; } >$@
 
+# The same sources under ASan and UBSan, in a folder of their own.
+SANITIZED := $(BUILD)/sanitized
+SANITIZE = $(MAKE) --no-print-directory BUILD=$(SANITIZED) SKELETON=$(SKELETON) CC=$(CLANG) \
+	CFLAGS='-O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+FUZZ_SECONDS ?= 600
+
+fuzzer: $(SKELETON)
+	+@$(SANITIZE) $(SANITIZED)/fuzz-recording
+
+fuzz: fuzzer
+	@mkdir -p $(BUILD)/corpus && cp tests/fixtures/*.kvl $(BUILD)/corpus
+	$(SANITIZED)/fuzz-recording -max_total_time=$(FUZZ_SECONDS) -max_len=16384 \
+		-artifact_prefix=$(BUILD)/ $(BUILD)/corpus
+
 # Installs what the other goals on the command line need; alone, everything.
 deps:
 	@tools/deps $(filter-out deps,$(MAKECMDGOALS))
@@ -64,10 +81,10 @@ demo: all
 bench: tools
 	@tools/bench
 
-test: tools unit-tests
+test: tools unit-tests fuzzer
 	@tests/run
 
-test-full: tools unit-tests
+test-full: tools unit-tests fuzzer
 	@tests/run full
 
 C_FILES = $(shell find bpf include src tools tests -name '*.[ch]')

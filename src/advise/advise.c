@@ -27,7 +27,7 @@ static struct scene scene_of(const struct snapshot *snapshot, const struct vm *v
 	uint64_t life_ns = life_of(vm);
 
 	return (struct scene){ snapshot, &snapshot->setup, snapshot->host.isa, vm,
-			       MAX(life_ns, NS_PER_S) };
+			       MAX(life_ns, MIN(snapshot->duration_ns ?: NS_PER_S, NS_PER_S)) };
 }
 
 static void describe_load(const struct scene *scene, const struct load *load,
@@ -60,10 +60,14 @@ static void apply(const struct rule *rule, const struct scene *scene, struct adv
 	};
 
 	describe_load(scene, &load, &finding);
-	if (rule->judge(scene, &load, &finding))
-		*vec_push(advice->findings) = finding;
-	else
+	if (!rule->judge(scene, &load, &finding)) {
 		finding_free(&finding);
+		return;
+	}
+	if (life_of(scene->vm) < scene->life_ns - scene->life_ns / 10)
+		say(&finding.evidence, "These are averages over %s, of which it ran for %s.",
+		    say_duration(scene->life_ns).text, say_duration(life_of(scene->vm)).text);
+	*vec_push(advice->findings) = finding;
 }
 
 static const char *why_not(const struct rule *rule, const struct snapshot *snapshot)

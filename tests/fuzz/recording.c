@@ -1,0 +1,155 @@
+/* A libFuzzer target: whatever a file holds, reading and showing it must be safe. */
+#include <assert.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "advise/advise.h"
+#include "model/prune.h"
+#include "record/format.h"
+#include "record/reader.h"
+#include "view/findings.h"
+#include "view/order.h"
+#include "view/output.h"
+
+#define MAX_BODY_BYTES (1 << 16)
+#define MAX_ENTRIES 64
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const struct filter everything;
+
+static void print_rows(FILE *out, const struct snapshot *snapshot, unsigned by)
+{
+	struct report rows, vms;
+	struct ladder_study ladder;
+	struct page page = { &rows, &vms, SIZE_MAX, false, true, &ladder };
+
+	report_build(&rows, snapshot, &everything, WHOLE_HOST, by);
+	report_build(&vms, snapshot, &everything, WHOLE_HOST, BY_VM);
+	study_ladder(&ladder, snapshot, &everything, WHOLE_HOST);
+	order_report(&rows, DEFAULT_ORDER);
+	(by & BY_DISPATCH ? table_print_dispatch : table_print)(out, &page);
+	(by & BY_DISPATCH ? json_print_dispatch : json_print)(out, &page);
+	csv_print(out, &page);
+	what_if_free(&ladder.what_if);
+	report_free(&rows);
+	report_free(&vms);
+}
+
+/* One view for each input, so that there are many inputs a second. */
+static void print_view(FILE *out, const struct snapshot *snapshot, size_t choice)
+{
+	static const unsigned views[] = { BY_VM | BY_VCPU, BY_KIND_OF_EXIT,
+					  BY_REASON | BY_DISPATCH };
+	struct advice advice;
+
+	if (choice % (COUNT_OF(views) + 1) < COUNT_OF(views)) {
+		print_rows(out, snapshot, views[choice % (COUNT_OF(views) + 1)]);
+		return;
+	}
+	advise(&advice, snapshot, &everything);
+	table_print_advice(out, &(struct advice_page){ snapshot, &advice, true });
+	json_print_advice(out, &(struct advice_page){ snapshot, &advice, true });
+	advice_free(&advice);
+}
+
+static void show(const struct snapshot *snapshot, size_t choice)
+{
+	char *text;
+	size_t length;
+	FILE *out = allocated(open_memstream(&text, &length));
+
+	print_view(out, snapshot, choice);
+	fclose(out);
+	for (size_t i = 0; i < length; i++)
+		assert((unsigned char)text[i] >= ' ' || text[i] == '\n' ||
+		       (text[i] == '\r' && text[i + 1] == '\n'));
+	free(text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct snapshot sum = { 0 }, interval = { 0 };
+	struct recording recording;
+	int fd = memfd_create("recording", 0);
+	ssize_t written = write(fd, data, size);
+	bool is_fine = recording_open(&recording, fd);
+
+	assert(written == (ssize_t)size);
+	for (size_t i = 0; is_fine && i < recording.intervals.count; i++)
+		if ((is_fine = recording_read(&recording, i, &interval))) {
+			snapshot_add(&sum, &interval);
+			snapshot_prune(&sum, 1, &everything);
+		}
+	assert(is_fine || *recording.problem);
+	if (is_fine && sum.duration_ns)
+		show(&sum, size);
+	snapshot_clear(&sum);
+	snapshot_clear(&interval);
+	recording_close(&recording);
+	close(fd);
+	return 0;
+}
+
+/* Of an entry that the data holds whole; or 0. */
+static size_t pick_entry(const uint8_t *data, size_t size, unsigned seed)
+{
+	size_t offsets[MAX_ENTRIES], count = 0;
+	struct entry_head head;
+
+	for (size_t at = sizeof(struct file_head); at + sizeof(head) <= size && count < MAX_ENTRIES;
+	     at += sizeof(head) + head.size) {
+		memcpy(&head, data + at, sizeof(head));
+		if (at + sizeof(head) + head.size <= size)
+			offsets[count++] = at;
+	}
+	return count ? offsets[seed % count] : 0;
+}
+
+/* Returns the file's new size. */
+static size_t mutate_body(uint8_t *data, size_t size, size_t most, size_t at,
+			  struct entry_head *head)
+{
+	static uint8_t raw[MAX_BODY_BYTES], packed[2 * MAX_BODY_BYTES];
+	uint8_t *body = data + at + sizeof(*head);
+	size_t raw_size = ZSTD_decompress(raw, sizeof(raw), body, head->size);
+
+	if (ZSTD_isError(raw_size))
+		return size;
+	raw_size = LLVMFuzzerMutate(raw, raw_size,
+				    raw_size + 64 < sizeof(raw) ? raw_size + 64 : sizeof(raw));
+
+	size_t packed_size = ZSTD_compress(packed, sizeof(packed), raw, raw_size, 1);
+
+	if (size - head->size + packed_size > most)
+		return size;
+	memmove(body + packed_size, body + head->size, data + size - body - head->size);
+	memcpy(body, packed, packed_size);
+	size += packed_size - head->size;
+	head->size = packed_size;
+	head->raw_size = raw_size;
+	head->body_crc = crc_of(body, packed_size);
+	return size;
+}
+
+/* Most changes get new checksums, or none would get past the first. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
+{
+	size_t at = pick_entry(data, size, seed / 8);
+	struct entry_head head;
+
+	if (!at || seed % 8 == 0)
+		return LLVMFuzzerMutate(data, size, most);
+	memcpy(&head, data + at, sizeof(head));
+	if (seed % 8 == 1)
+		LLVMFuzzerMutate((uint8_t *)&head, sizeof(head), sizeof(head));
+	else
+		size = mutate_body(data, size, most, at, &head);
+	head.crc = head_crc(&head);
+	memcpy(data + at, &head, sizeof(head));
+	return size;
+}
