@@ -29,7 +29,7 @@ show = $(if $(V),,@printf '  %-5s %s\n' $(1) $@;) mkdir -p $(@D);
 .SECONDARY:
 
 all: $(BUILD)/kvmlens
-tools: all $(BUILD)/exitgen
+tools: all $(BUILD)/exitgen $(BUILD)/benchmarks/long_recording
 unit-tests: $(UNIT_TESTS)
 
 $(BUILD)/kvmlens: $(LIVE) $(CORE)
@@ -40,6 +40,9 @@ $(BUILD)/exitgen: $(EXITGEN) $(call objects,src/model/parse.c)
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(CORE)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES) -lcmocka
+
+$(BUILD)/benchmarks/%: $(BUILD)/obj/tools/benchmarks/%.o $(CORE)
+	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES)
 
 $(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o $(CORE)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LINK_LIBRARIES)

@@ -30,6 +30,7 @@ int report_main(int argc, char **argv)
 		{ &span_options, 0, NULL, 1 },
 		{ &interval_options, 0, NULL, 1 },
 		{ &vm_options, 0, "What to show:", 2 },
+		{ &counts_options, 0, NULL, 2 },
 		{ &filter_options, 0, NULL, 2 },
 		{ &order_options, 0, NULL, 2 },
 		{ &report_options, 0, NULL, 2 },

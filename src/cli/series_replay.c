@@ -31,11 +31,13 @@ static bool check_extras(const struct replay *replay, const struct snapshot *sna
 }
 
 /* What was recorded beyond the command's wishes must not change what it shows. */
-static void hide_extras(struct snapshot *snapshot, struct dispatch_facts *facts, unsigned wanted)
+static void hide_extras(struct snapshot *snapshot, struct dispatch_facts *facts,
+			const struct collector_options *wanted)
 {
 	*facts = *snapshot->dispatch;
 	snapshot->dispatch = facts;
-	snapshot->extras &= wanted;
+	snapshot->extras &= wanted->extras;
+	snapshot->timed &= !wanted->counts_only;
 	if (!(snapshot->extras & WITH_PROBES)) {
 		facts->probes &= snapshot->extras & WITH_WALKS ? PROBE_WALKS : 0;
 		snapshot->probe_misses = 0;
@@ -72,7 +74,7 @@ static bool print_steps(struct replay *replay, struct series *series, print_snap
 		if (is_fine && series->is_first)
 			is_fine = (series->out = sink_open(options->output));
 		if (is_fine) {
-			hide_extras(&snapshot, &facts, options->collector.extras);
+			hide_extras(&snapshot, &facts, &options->collector);
 			print(series, &snapshot);
 			is_fine = sink_flush(series->out, options->output);
 		}
