@@ -50,7 +50,7 @@ void watch_end_output(struct watch *watch)
 	sigprocmask(SIG_BLOCK, &watch->stops, NULL);
 	alarm(0);
 	if (stopped_during_output)
-		raise(stopped_during_output); /* for take_signal() */
+		raise(stopped_during_output); /* for watch_take_signal() */
 	stopped_during_output = 0;
 }
 
@@ -76,21 +76,40 @@ static void catch_signals(struct watch *watch)
 		err(STATUS_FAILED, "signalfd");
 }
 
-int watch_start(struct watch *watch, const struct options *options)
+void watch_start_clock(struct watch *watch, const struct options *options)
+{
+	watch->started = clock_ns(CLOCK_MONOTONIC);
+	watch->ends = options->duration_ns ? watch->started + options->duration_ns : UINT64_MAX;
+}
+
+void watch_open(struct watch *watch, const struct options *options)
+{
+	*watch = (struct watch){ 0 };
+	catch_signals(watch);
+	watch_start_clock(watch, options);
+}
+
+int watch_attach(struct watch *watch, const struct options *options)
 {
 	struct checkup checkup = { 0 };
 
-	*watch = (struct watch){ 0 };
-	catch_signals(watch);
 	watch->collector = collector_start(&options->collector, &checkup);
-	watch->started = clock_ns(CLOCK_MONOTONIC);
-	watch->ends = options->duration_ns ? watch->started + options->duration_ns : UINT64_MAX;
 	if (watch->collector)
 		print_checks(&checkup, CHECK_WARN, "warning");
 	else
 		print_checks(&checkup, CHECK_FAIL, "cannot profile this host");
 	checkup_free(&checkup);
 	return watch->collector ? STATUS_OK : STATUS_CANNOT_PROFILE;
+}
+
+int watch_start(struct watch *watch, const struct options *options)
+{
+	watch_open(watch, options);
+
+	int status = watch_attach(watch, options);
+
+	watch_start_clock(watch, options);
+	return status;
 }
 
 void watch_run_command(struct watch *watch, char **command, bool keep_off_stdout)
@@ -115,7 +134,7 @@ void watch_run_command(struct watch *watch, char **command, bool keep_off_stdout
 	posix_spawn_file_actions_destroy(&files);
 }
 
-static void take_signal(struct watch *watch)
+void watch_take_signal(struct watch *watch)
 {
 	struct signalfd_siginfo signal;
 	int status;
@@ -151,7 +170,7 @@ void watch_wait(struct watch *watch, uint64_t deadline, int input)
 			ppoll(sources, COUNT_OF(sources), &timeout, NULL) < 0 && input >= 0;
 
 		if (sources[0].revents)
-			take_signal(watch);
+			watch_take_signal(watch);
 		now = clock_ns(CLOCK_MONOTONIC);
 		watch->over |= now >= watch->ends || sources[1].revents & (POLLHUP | POLLERR);
 		if (interrupted || sources[1].revents || now >= deadline)
@@ -161,10 +180,11 @@ void watch_wait(struct watch *watch, uint64_t deadline, int input)
 
 int watch_finish(struct watch *watch)
 {
-	collector_stop(watch->collector);
+	if (watch->collector)
+		collector_stop(watch->collector);
 	snapshot_clear(&watch->snapshot);
 	while (watch->child)
-		take_signal(watch);
+		watch_take_signal(watch);
 	close(watch->signals);
 	return watch->status;
 }

@@ -20,6 +20,14 @@ struct watch {
 /* Says why if it cannot, and returns the exit status. */
 int watch_start(struct watch *watch, const struct options *options);
 
+/* The steps of that, for a caller that has things to do between them. */
+void watch_open(struct watch *watch, const struct options *options);
+int watch_attach(struct watch *watch, const struct options *options);
+void watch_start_clock(struct watch *watch, const struct options *options);
+
+/* For a caller with a loop of its own, when watch.signals is readable. */
+void watch_take_signal(struct watch *watch);
+
 /* If it cannot be run, the watch is over and its status says so. */
 void watch_run_command(struct watch *watch, char **command, bool keep_off_stdout);
 

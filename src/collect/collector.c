@@ -260,6 +260,11 @@ void collector_switch(struct collector *collector, unsigned extras, struct check
 	extras_switch(&collector->extras, extras, checkup);
 }
 
+bool collector_decode_again(struct collector *collector)
+{
+	return probes_decode_again(&collector->extras.probes, &collector->programs);
+}
+
 static bool begin_watching(struct collector *collector, struct checkup *checkup)
 {
 	struct kvmlens_bpf *bpf = collector->programs.bpf;

@@ -30,6 +30,9 @@ unsigned collector_possible_extras(const struct collector *collector);
 /* Watches these extras from the next reading on, as far as it can; the checkup says what not. */
 void collector_switch(struct collector *collector, unsigned extras, struct checkup *checkup);
 
+/* After the vendor module was reloaded. Returns whether exits now take other routes. */
+bool collector_decode_again(struct collector *collector);
+
 /* Extends the snapshot by all that has happened since the last reading. */
 void collector_read(struct collector *collector, struct snapshot *snapshot);
 

@@ -64,6 +64,34 @@ static void decode(struct probes *probes, const struct programs *programs)
 	probes->decoded = true;
 }
 
+static bool same_routes(const struct dispatch_facts *a, const struct dispatch_facts *b)
+{
+	vec_each(route, a->routes.by_code) {
+		const struct route *other = vec_find(b->routes.by_code, route->code);
+
+		if (!other || other->rung != route->rung)
+			return false;
+	}
+	return a->routes.by_code.count == b->routes.by_code.count &&
+	       a->routes.problem == b->routes.problem && a->routes.branch == b->routes.branch &&
+	       a->has_fast_path == b->has_fast_path;
+}
+
+bool probes_decode_again(struct probes *probes, const struct programs *programs)
+{
+	struct dispatch_facts before = probes->facts;
+
+	if (!probes->decoded)
+		return false;
+	probes->facts.routes = (struct routes){ 0 };
+	decode(probes, programs);
+
+	bool changed = !same_routes(&before, &probes->facts);
+
+	vec_free(before.routes.by_code);
+	return changed;
+}
+
 static bool attach(struct probes *probes, struct bpf_program *program, const char *module,
 		   const char *function, uint64_t offset)
 {

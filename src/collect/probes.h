@@ -18,4 +18,6 @@ void probes_choose(struct kvmlens_bpf *bpf, unsigned extras);
 /* Decodes the kernel's code when that is first asked for. */
 void probes_switch(struct probes *probes, const struct programs *programs, unsigned extras,
 		   struct checkup *checkup);
+/* Returns whether the routes differ from those decoded before, if any were. */
+bool probes_decode_again(struct probes *probes, const struct programs *programs);
 void probes_free(struct probes *probes);

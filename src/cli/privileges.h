@@ -1,0 +1,13 @@
+/* Gives up what only the start of a watch needs. */
+#pragma once
+
+#include <stdbool.h>
+
+struct needs {
+	bool decodes;         /* the kernel's code, again after a reload */
+	bool signals_command; /* which may have become another user */
+	const char *textfile; /* or NULL */
+};
+
+/* For good. False, with errno set, if it could not. */
+bool privileges_drop(const struct needs *needs);
