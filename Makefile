@@ -81,7 +81,11 @@ deps:
 demo: all
 	@tools/demo
 
-bench: tools
+$(BUILD)/bench-scrape: $(call objects,tools/benchmarks/scrape.c src/collect/slot_reader.c) $(CORE)
+	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES)
+
+bench: tools $(BUILD)/bench-scrape
+	@$(BUILD)/bench-scrape && echo
 	@tools/bench
 
 test: tools unit-tests fuzzer

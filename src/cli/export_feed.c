@@ -88,16 +88,21 @@ void feed_start(struct feed *feed, const struct export_options *options)
 	}
 }
 
-static void take_snapshot(struct feed *feed)
+static void extend_window(struct feed *feed)
 {
-	struct snapshot *snapshot = &feed->watch.snapshot;
-
-	totals_add(&feed->totals, snapshot);
-	if (snapshot->timed) {
-		snapshot_add(&feed->window, snapshot);
+	if (feed->counted.duration_ns && feed->counted.timed) {
+		snapshot_add(&feed->window, &feed->counted);
 		snapshot_prune(&feed->window, ENDED_VMS_IN_WINDOW, feed->options->totals.filter);
 	}
-	snapshot_clear(snapshot);
+	snapshot_clear(&feed->counted);
+}
+
+static void take_snapshot(struct feed *feed)
+{
+	extend_window(feed);
+	feed->counted = feed->watch.snapshot;
+	feed->watch.snapshot = (struct snapshot){ 0 };
+	totals_add(&feed->totals, &feed->counted);
 }
 
 /* Our hooks are in kvm itself, and stay. What we know of the vendor's code may not hold. */
@@ -139,6 +144,7 @@ static bool follow_module(struct feed *feed)
 
 void feed_check(struct feed *feed)
 {
+	extend_window(feed);
 	if (!feed->watch.collector) {
 		if (vendor_module_load(feed->totals.host.isa))
 			attach(feed);
@@ -162,6 +168,7 @@ void feed_judge(struct feed *feed)
 	struct snapshot *window = &feed->window;
 	struct advice advice;
 
+	extend_window(feed);
 	if (window->duration_ns < (feed->watch.over ? last_ns : MIN_WINDOW_NS))
 		return;
 	advise(&advice, window, filter);
@@ -192,6 +199,7 @@ int feed_finish(struct feed *feed)
 	int status = watch_finish(&feed->watch);
 
 	totals_free(&feed->totals);
+	snapshot_clear(&feed->counted);
 	snapshot_clear(&feed->window);
 	free(feed->why_down);
 	return feed->status ?: status;

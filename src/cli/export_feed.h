@@ -8,6 +8,7 @@ struct feed {
 	const struct export_options *options;
 	struct watch watch; /* without a collector while KVM is awaited */
 	struct totals totals;
+	struct snapshot counted; /* it joins the window later, so that no scrape waits for that */
 	struct snapshot window; /* for the next findings */
 	uint64_t module_load, module_types;
 	char *why_down; /* NULL while KVM is watched */
@@ -17,7 +18,7 @@ struct feed {
 /* Attaches and runs the command, or begins to wait for KVM. On failure the watch is over. */
 void feed_start(struct feed *feed, const struct export_options *options);
 
-/* Looks after the vendor module; for once a second. */
+/* Looks after the vendor module and the window; for once a second. */
 void feed_check(struct feed *feed);
 
 /* Brings the totals up to now. */

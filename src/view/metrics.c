@@ -178,7 +178,7 @@ static const struct {
 	{ { "kvmlens_unknown", "gauge", "A metric that lacks series, and why." }, print_unknown },
 	{ { "kvmlens_lost_total", "counter", "Exits and hooks that could not be accounted for." }, print_lost },
 	{ { "kvmlens_host_exits_total", "counter", "Exits begun, of all VMs past and present." }, print_exits },
-	{ { "kvmlens_stall_duration_seconds", "histogram", "The stall of each exit that has ended." },
+	{ { "kvmlens_stall_duration_seconds", "histogram", "The stall of each exit that has ended. The sum has the open ones too." },
 	  print_durations },
 };
 /* clang-format on */
