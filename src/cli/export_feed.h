@@ -9,7 +9,7 @@ struct feed {
 	struct watch watch; /* without a collector while KVM is awaited */
 	struct totals totals;
 	struct snapshot counted; /* it joins the window later, so that no scrape waits for that */
-	struct snapshot window; /* for the next findings */
+	struct snapshot window;  /* for the next findings */
 	uint64_t module_load, module_types;
 	char *why_down; /* NULL while KVM is watched */
 	int status;     /* of a failure that has ended the watch */

@@ -4,6 +4,7 @@
 #include <event2/http.h>
 #include <event2/listener.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "host/facts.h"
 #include "model/parse.h"
@@ -11,6 +12,8 @@
 
 #define MAX_CLIENTS 32
 #define CLIENT_LIFE_NS (30 * NS_PER_S)
+#define MAX_HELD_BYTES (64UL << 20)
+#define MAX_WRITE_BYTES (1UL << 20)
 #define MAX_REQUEST_BYTES 16384UL
 #define ANY_METHOD UINT16_MAX /* so that we answer, and with 405 */
 
@@ -19,6 +22,7 @@
 struct client {
 	struct bufferevent *stream;
 	uint64_t deadline;
+	size_t held; /* an answer stays in memory until all of it is sent */
 };
 
 struct server {
@@ -76,9 +80,10 @@ static struct bufferevent *welcome(struct event_base *base, void *context)
 
 	/* evhttp goes on reading while it writes an answer. */
 	bufferevent_setwatermark(stream, EV_READ, 0, 2 * MAX_REQUEST_BYTES);
+	bufferevent_set_max_single_write(stream, MAX_WRITE_BYTES);
 	bufferevent_incref(stream);
 	*vec_push(server->clients) =
-		(struct client){ stream, clock_ns(CLOCK_MONOTONIC) + CLIENT_LIFE_NS };
+		(struct client){ stream, clock_ns(CLOCK_MONOTONIC) + CLIENT_LIFE_NS, 0 };
 	/* One at a time, until server_tend() has made room. */
 	evconnlistener_disable(server->listener);
 	return stream;
@@ -107,15 +112,32 @@ static bool stays(const struct client *client, uint64_t now)
 static struct client *least_deserving(const struct server *server)
 {
 	for (size_t i = 0; i < MAX_CLIENTS / 2; i++)
-		if (!evbuffer_get_length(bufferevent_get_output(server->clients.items[i].stream)))
+		if (!server->clients.items[i].held)
 			return &server->clients.items[i];
 	return server->clients.items;
+}
+
+/* The newest answers stay, and one of them however large it is. */
+static void limit_answers(struct server *server)
+{
+	size_t held = 0;
+
+	for (size_t i = server->clients.count; i--;) {
+		struct client *client = &server->clients.items[i];
+		size_t unsent = evbuffer_get_length(bufferevent_get_output(client->stream));
+
+		client->held = is_open(client) ? MAX(client->held, unsent) : 0;
+		if (held && client->held && held + client->held > MAX_HELD_BYTES)
+			client->deadline = 0;
+		held += client->held;
+	}
 }
 
 void server_tend(struct server *server)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
+	limit_answers(server);
 	vec_filter(server->clients, stays, now);
 	if (server->clients.count > MAX_CLIENTS) {
 		least_deserving(server)->deadline = 0;

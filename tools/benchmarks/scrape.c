@@ -29,7 +29,8 @@ static const uint32_t codes[REASONS] = { SVM_INTERRUPT, SVM_CPUID,   SVM_HLT,   
 /* Every reason of every vCPU has news at every scrape, which is the worst case. */
 static void run_guests(struct host *host)
 {
-	for (struct slot *slot = host->slots; slot < host->slots + host->vms * host->vcpus; slot++) {
+	for (struct slot *slot = host->slots; slot < host->slots + host->vms * host->vcpus;
+	     slot++) {
 		slot->head.state = STATE_GUEST;
 		slot->head.since = 1;
 		slot->head.rows_used = REASONS + 1;
@@ -123,7 +124,8 @@ static void measure(struct host *host)
 	}
 	qsort(times + 1, SCRAPES, sizeof(*times), compare_times);
 	printf("%7lu %7lu %8zu %10zu %10.1f %10.1f %8.1f\n", host->vms, host->vms * host->vcpus,
-	       count_series(text), length, to_ms(times[1 + SCRAPES / 2]), to_ms(times[SCRAPES]), (double)most_heap / (1 << 20));
+	       count_series(text), length, to_ms(times[1 + SCRAPES / 2]), to_ms(times[SCRAPES]),
+	       (double)most_heap / (1 << 20));
 	free(text);
 	snapshot_clear(&window);
 	totals_free(&totals);
