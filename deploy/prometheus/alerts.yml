@@ -1,4 +1,4 @@
-# These need rules.yml. The thresholds are those at which `kvmlens advise` starts to worry.
+# These need rules.yml. The thresholds are judgements: fit them to your fleet.
 groups:
   - name: kvmlens-alerts
     rules:
