@@ -29,7 +29,7 @@ sum_of() {
 }
 
 served() {
-	! on_intel || skip "the Intel lab has no setpriv and no loopback"
+	! on_intel || skip "the Intel lab has no setpriv"
 	observe_shared SERVED
 }
 

@@ -8,7 +8,7 @@ keep() {
 }
 
 fetch() {
-	busybox wget -Y off -qO /run/page "http://127.0.0.1:19486/${1:-metrics}" 2>/dev/null
+	busybox wget -Y off -qO /run/page http://127.0.0.1:19486/metrics 2>/dev/null
 }
 
 shows() {

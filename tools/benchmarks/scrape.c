@@ -156,7 +156,6 @@ int main(void)
 	       "It leaves out the kernel's walk of the host's threads, and the network.\n"
 	       "%7s %7s %8s %10s %10s %10s %8s\n",
 	       REASONS, "VMs", "vCPUs", "Series", "Bytes", "Median ms", "Worst ms", "Heap MB");
-	measure_host(0, 1);
 	measure_host(50, 4);
 	measure_host(1000, 1);
 	measure_host(1000, 2);
