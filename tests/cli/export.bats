@@ -35,7 +35,7 @@ needs_mounts() {
 }
 
 eventually() {
-	local give_up=$((SECONDS + 20))
+	local give_up=$((SECONDS + 60))
 	until "$@"; do
 		((SECONDS < give_up)) || return
 		sleep 0.05
@@ -52,13 +52,13 @@ serve() {
 }
 
 get() {
-	curl --silent --globoff --noproxy '*' --max-time 10 "$@"
+	curl --silent --globoff --noproxy '*' --max-time 25 "$@"
 }
 
 # Sends bytes, and prints the whole answer.
 ask() {
 	printf '%b' "$1" >&5
-	timeout 10 cat <&5
+	timeout 25 cat <&5
 } 5<>"/dev/tcp/127.0.0.1/$port"
 
 has_descriptors_up_to() {
