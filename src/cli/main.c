@@ -18,6 +18,7 @@ static const struct command {
 	{ "tune", "List, change, try out and restore KVM's parameters", tune_main },
 	{ "record", "Keep each interval in a file, or the last day of them", record_main },
 	{ "report", "What stat shows, from a recording; or one page of HTML", report_main },
+	{ "diff", "What changed between two recordings, against their noise", diff_main },
 	{ "doctor", "What works on this host, what does not, and how to fix it", doctor_main },
 	{ "reasons", "Every exit reason, with its class and meaning", reasons_main },
 };

@@ -6,7 +6,6 @@
 #include "view/objects.h"
 #include "view/text.h"
 
-#define LINE_WIDTH 100
 #define LABEL_WIDTH 10
 
 char *finding_part(const struct finding *finding, enum finding_part part, const char **label)
@@ -34,26 +33,6 @@ char *finding_vm(const struct finding *finding)
 	return text_for_terminal(identity_known_as(&finding->vm));
 }
 
-/* Breaks at blanks, but not within a command in backquotes, which is there to be copied. */
-static void print_wrapped(FILE *out, int indent, const char *text)
-{
-	int column = indent;
-
-	while (*text) {
-		const char *close = *text == '`' ? strchr(text + 1, '`') : NULL;
-		const char *end = strchrnul(close ?: text, ' ');
-		int length = (int)(end - text);
-
-		if (column > indent && column + 1 + length > LINE_WIDTH) {
-			fprintf(out, "\n%*s", indent, "");
-			column = indent;
-		}
-		column += fprintf(out, "%s%.*s", column > indent ? " " : "", length, text);
-		text = end + !!*end;
-	}
-	fputc('\n', out);
-}
-
 static void print_finding(FILE *out, const struct finding *finding)
 {
 	char *vm = finding_vm(finding);
@@ -66,7 +45,7 @@ static void print_finding(FILE *out, const struct finding *finding)
 		char *text = finding_part(finding, part, &label);
 
 		fprintf(out, "  %-*s", LABEL_WIDTH, label);
-		print_wrapped(out, 2 + LABEL_WIDTH, text);
+		text_print_wrapped(out, 2 + LABEL_WIDTH, text);
 		free(text);
 	}
 }
@@ -83,7 +62,7 @@ static void print_checks(FILE *out, const struct advice *advice, bool with_appli
 			fprintf(list, " %s", check->id);
 	fclose(list);
 	if (with_applied)
-		print_wrapped(out, 0, text);
+		text_print_wrapped(out, 0, text);
 	free(text);
 	vec_each(check, advice->checks)
 		if (check->why_not)

@@ -7,14 +7,14 @@
 #include "view/table_parts.h"
 #include "view/text.h"
 
-static const enum column_id vm_columns[] = {
+const enum column_id stat_vm_columns[] = {
 	COLUMN_KNOWN_AS,        COLUMN_TENANT,      COLUMN_PID,
 	COLUMN_VCPUS,           COLUMN_RATE,        COLUMN_VCPU_CPU_SHARE,
 	COLUMN_OTHER_CPU_SHARE, COLUMN_GUEST_SHARE, COLUMN_STALL_SHARE,
 	COLUMN_MOSTLY,          COLUMN_APICV,       COLUMN_COUNT,
 };
 
-static const enum column_id row_columns[] = {
+const enum column_id stat_row_columns[] = {
 	COLUMN_KNOWN_AS,
 	COLUMN_VCPU,
 	COLUMN_REASON,
@@ -45,7 +45,7 @@ static const enum column_id row_columns[] = {
 };
 
 /* The width of a terminal is better spent than on a column of nothing. */
-static bool is_worth_showing(enum column_id id, const struct report *report, size_t rows)
+bool is_worth_showing(enum column_id id, const struct report *report, size_t rows)
 {
 	if (!column_applies(id, report->by) ||
 	    (columns[id].needs_timing && !report->snapshot->timed))
@@ -155,9 +155,9 @@ void table_print(FILE *out, const struct page *page)
 	const struct report *rows = page->rows;
 
 	table_print_heading(out, page);
-	table_print_groups(out, page, page->vms, vm_columns);
+	table_print_groups(out, page, page->vms, stat_vm_columns);
 	table_print_inhibits(out, page->vms);
-	table_print_groups(out, page, rows, row_columns);
+	table_print_groups(out, page, rows, stat_row_columns);
 	if (!rows->groups.count)
 		fprintf(out, "%s\n", remark_empty(rows));
 	explain_causes(out, rows);

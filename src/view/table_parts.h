@@ -4,6 +4,12 @@
 #include "view/columns.h"
 #include "view/output.h"
 
+/* Those of stat's two tables. Each list ends with COLUMN_COUNT. */
+extern const enum column_id stat_vm_columns[], stat_row_columns[];
+
+/* Whether the first rows of the report have anything to put in the column. */
+bool is_worth_showing(enum column_id id, const struct report *report, size_t rows);
+
 void table_print_heading(FILE *out, const struct page *page);
 
 /* The wanted columns end with COLUMN_COUNT. Those with nothing to show are left out. */

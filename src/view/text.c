@@ -1,13 +1,13 @@
 #include "view/text.h"
 
-#include <locale.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <string.h>
 #include <wchar.h>
 #include <wctype.h>
 
 #include "model/vec.h"
+
+#define LINE_WIDTH 100
 
 /* glibc calls these printable, but they hide or reorder the text around them. */
 static bool is_invisible(wchar_t c)
@@ -45,14 +45,18 @@ char *text_for_terminal(const char *raw)
 	return safe;
 }
 
-char *text_for_file(const char *raw)
+locale_t text_file_locale(void)
 {
 	static locale_t utf8;
 
 	if (!utf8)
 		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	return utf8;
+}
 
-	locale_t before = uselocale(utf8);
+char *text_for_file(const char *raw)
+{
+	locale_t before = uselocale(text_file_locale());
 	char *safe = text_for_terminal(raw);
 
 	uselocale(before);
@@ -92,4 +96,23 @@ char *text_fit(const char *safe, int width)
 		next_character(tail, &size);
 	sprintf(fitted, "%.*s~%s", (int)(head_end - safe), safe, tail);
 	return fitted;
+}
+
+void text_print_wrapped(FILE *out, int indent, const char *text)
+{
+	int column = indent;
+
+	while (*text) {
+		const char *close = *text == '`' ? strchr(text + 1, '`') : NULL;
+		const char *end = strchrnul(close ?: text, ' ');
+		int length = (int)(end - text);
+
+		if (column > indent && column + 1 + length > LINE_WIDTH) {
+			fprintf(out, "\n%*s", indent, "");
+			column = indent;
+		}
+		column += fprintf(out, "%s%.*s", column > indent ? " " : "", length, text);
+		text = end + !!*end;
+	}
+	fputc('\n', out);
 }

@@ -1,0 +1,16 @@
+/* The command line of `diff`. */
+#pragma once
+
+#include "cli/options.h"
+#include "model/pairing.h"
+
+struct diff_options {
+	struct options shared;
+	const char *files[SIDES];
+	struct time_range ranges[SIDES];
+	struct moment split;
+	unsigned by; /* 0 if not given */
+};
+
+/* Ends the program on wrong usage. */
+void diff_options_parse(struct diff_options *options, int argc, char **argv);

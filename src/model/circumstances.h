@@ -1,0 +1,34 @@
+/* The host on which a recording was made, and how it differs from another's. */
+#pragma once
+
+#include "model/inventory.h"
+#include "model/snapshot.h"
+
+struct circumstances {
+	struct host_facts host; /* these two at the end */
+	struct inventory inventory;
+	struct inventory changed; /* on the way: the first few items, without values */
+	uint64_t start_ns, end_ns, duration_ns;
+	size_t intervals;
+	bool timed;      /* throughout */
+	unsigned extras; /* likewise */
+	unsigned extras_at_times;
+	uint64_t lost[LOSSES];
+};
+
+struct difference {
+	char name[80];
+	char a[256], b[256]; /* empty where a host has no such thing */
+};
+
+struct differences {
+	VEC(struct difference) items;
+};
+
+void circumstances_add(struct circumstances *sum, const struct snapshot *interval,
+		       const struct inventory *inventory);
+uint64_t circumstances_lost(const struct circumstances *circumstances);
+void circumstances_free(struct circumstances *circumstances);
+
+void differences_find(struct differences *differences, const struct circumstances *a,
+		      const struct circumstances *b);

@@ -1,0 +1,434 @@
+/* The first reading finds the VMs and the heaviest rows. The second follows those through time. */
+#include "model/diff.h"
+
+#include <math.h>
+#include <strings.h>
+#include <sys/param.h>
+
+#include "model/diff_judge.h"
+#include "model/parse.h"
+#include "model/shortlist.h"
+
+#define MAX_CONTENDERS 32768
+/* So that a rare exit that stalls for long is followed too. */
+#define NS_PER_WEIGHT 10000
+#define FOLDED_SHARE 0.01
+
+enum grain {
+	GRAIN_REASON,
+	GRAIN_CAUSE,
+	GRAINS,
+};
+
+/* Cuts the intervals in which a VM, or any VM, was there into batches. */
+struct calendar {
+	size_t intervals, passed;
+	unsigned batch;
+	double presence[MAX_BATCHES];
+};
+
+struct builder {
+	struct diff *diff;
+	const struct filter *filter;
+	unsigned by;
+	enum side side; /* the one being read */
+	enum isa isa;
+	struct shortlist contenders[SIDES][GRAINS];
+	struct track total[SIDES], (*tracks[MAX_DIFF_TABLES])[SIDES];
+	struct calendar host[SIDES], (*calendars)[SIDES];
+	uint64_t folded_exits;
+	/* Of the VM being read */
+	size_t pair;
+	double weight;
+};
+
+/* The place has the VM's serial, the vCPU, the reason and, at that grain, the cause. */
+typedef void take_exits(struct builder *, enum grain, struct place, const struct tally *);
+
+static enum grain grain_of(unsigned by)
+{
+	return by & BY_CAUSE ? GRAIN_CAUSE : GRAIN_REASON;
+}
+
+static void each_row(struct builder *builder, const struct vm *vm, take_exits *take)
+{
+	vec_each(vcpu, vm->vcpus) {
+		uint64_t id = builder->by & BY_VCPU ? vcpu->id : ANY;
+
+		if (!filter_takes_vcpu(builder->filter, vcpu->id))
+			continue;
+		vec_each(row, vcpu->rows)
+			take(builder, GRAIN_REASON, PLACE(vm->serial, id, row->key), &row->tally);
+		if (!builder->diff->wanted_causes)
+			continue;
+		vec_each(row, vcpu->sites.rows) {
+			struct place place = PLACE(vm->serial, id, reason_key(row->site));
+
+			place.traits =
+				row->site.key & (CAUSE_TRAITS | KEY_NESTED) & ~CAUSE_UNSUPPORTED;
+			place.operand = row->site.operand;
+			take(builder, GRAIN_CAUSE, place, &row->tally);
+		}
+	}
+}
+
+static bool takes_vm(const struct filter *filter, const struct vm *vm)
+{
+	if (filter_takes_vm(filter, &vm->identity))
+		vec_each(vcpu, vm->vcpus)
+			if (filter_takes_vcpu(filter, vcpu->id))
+				return true;
+	return false;
+}
+
+/* A word can name a reason of one vendor and a wider class of the other. */
+static bool takes_reason(const struct builder *builder, uint64_t key)
+{
+	if (!builder->diff->by_class || !builder->filter->reasons.count)
+		return filter_takes_reason(builder->filter, builder->isa, key);
+	vec_each(wanted, builder->filter->reasons)
+		if (!strcasecmp(*wanted, class_names[reason_class(builder->isa, key)]))
+			return true;
+	return false;
+}
+
+static void nominate(struct builder *builder, enum grain grain, struct place place,
+		     const struct tally *tally)
+{
+	double ns = (double)tally_stall_ns(tally) + (double)tally->ns[PART_POLL];
+
+	if (tally->exits || ns > 0)
+		shortlist_add(&builder->contenders[builder->side][grain], place,
+			      (double)tally->exits + ns / NS_PER_WEIGHT);
+}
+
+static bool survey(struct builder *builder, const struct diff_source *source)
+{
+	struct diff *diff = builder->diff;
+
+	for (size_t index = 0; index < source->intervals; index++) {
+		const struct snapshot *interval;
+		const struct inventory *inventory;
+
+		if (!source->read(source->context, index, &interval, &inventory))
+			return false;
+		circumstances_add(&diff->sides[builder->side], interval, inventory);
+		vec_each(vm, interval->vms)
+			if (takes_vm(builder->filter, vm) &&
+			    pairing_see(&diff->pairing, builder->side, interval, index, vm))
+				each_row(builder, vm, nominate);
+	}
+	return true;
+}
+
+/* NULL unless the VM is compared. */
+static const struct vm_run *compared_run(const struct builder *builder, uint64_t serial)
+{
+	const struct pairing *pairing = &builder->diff->pairing;
+	const struct vm_run *run = vec_find(pairing->runs[builder->side], serial);
+
+	return run && is_compared(&pairing->pairs.items[run->pair]) ? run : NULL;
+}
+
+static struct place row_place(const struct builder *builder, struct place exits, unsigned by)
+{
+	struct place place = WHOLE_HOST;
+
+	if (by & BY_VM)
+		place.serial = builder->pair;
+	if (by & BY_VCPU)
+		place.vcpu = exits.vcpu;
+	if (by & BY_REASON && builder->diff->by_class)
+		place.key = reason_class(builder->isa, exits.key) | (exits.key & KEY_NESTED);
+	else if (by & BY_REASON)
+		place.key = exits.key;
+	if (by & BY_CAUSE) {
+		place.traits = exits.traits;
+		place.operand = exits.operand;
+	}
+	return place;
+}
+
+static void turn_to(struct builder *builder, enum side side)
+{
+	builder->side = side;
+	builder->isa = builder->diff->sides[side].host.isa;
+}
+
+static void gather_rows(struct builder *builder, struct shortlist *rows, unsigned by)
+{
+	struct shortlist *contenders = &builder->contenders[builder->side][grain_of(by)];
+	double duration = fmax((double)builder->diff->sides[builder->side].duration_ns, 1);
+
+	shortlist_settle(contenders);
+	builder->diff->has_dropped_rows |= contenders->has_dropped;
+	vec_each(contender, contenders->contenders) {
+		const struct vm_run *run = compared_run(builder, contender->place.serial);
+		bool repeats_reason = !builder->by && by & BY_CAUSE &&
+				      kind_of_traits(contender->place.traits) == CAUSE_NONE;
+
+		if (!run || repeats_reason || !takes_reason(builder, contender->place.key))
+			continue;
+		builder->pair = run->pair;
+		shortlist_add(rows, row_place(builder, contender->place, by),
+			      contender->weight / duration);
+	}
+}
+
+static void add_table(struct builder *builder, unsigned by)
+{
+	struct diff *diff = builder->diff;
+	struct diff_table *table = &diff->tables[diff->table_count];
+	struct shortlist rows = { .limit = MAX_DIFF_ROWS };
+
+	for (enum side side = 0; side < SIDES; side++) {
+		turn_to(builder, side);
+		gather_rows(builder, &rows, by);
+	}
+	shortlist_settle(&rows);
+	diff->has_dropped_rows |= rows.has_dropped;
+	table->by = by;
+	vec_each(row, rows.contenders)
+		*vec_push(table->rows) = (struct diff_row){
+			.place = row->place,
+			.by = by,
+			.vm = by & BY_VM ? &diff->pairing.pairs.items[row->place.serial] : NULL,
+		};
+	builder->tracks[diff->table_count++] =
+		allocated(calloc(table->rows.count + 1, sizeof(**builder->tracks)));
+	vec_free(rows.contenders);
+}
+
+static void plan_tables(struct builder *builder)
+{
+	struct diff *diff = builder->diff;
+	const struct circumstances *a = &diff->sides[SIDE_A], *b = &diff->sides[SIDE_B];
+	unsigned by = builder->by;
+
+	diff->timed = a->timed && b->timed;
+	diff->has_causes = a->extras & b->extras & WITH_CAUSES;
+	diff->by_class = a->host.isa != b->host.isa;
+	if (by) {
+		add_table(builder,
+			  by & BY_CAUSE && !diff->has_causes ? (by & ~BY_CAUSE) | BY_REASON : by);
+		return;
+	}
+	if (diff->pairing.compared > 1)
+		add_table(builder, BY_VM);
+	add_table(builder, BY_REASON);
+	if (diff->has_causes)
+		add_table(builder, BY_REASON | BY_CAUSE);
+}
+
+/* The runs of the compared VMs may leave gaps, and overlap. */
+static size_t count_attended(const struct builder *builder, size_t intervals)
+{
+	bool *attended = allocated(calloc(intervals + 1, sizeof(*attended)));
+	bool timed = builder->diff->sides[builder->side].timed;
+	size_t count = 0;
+
+	vec_each(run, builder->diff->pairing.runs[builder->side]) {
+		if (!compared_run(builder, run->serial))
+			continue;
+		for (size_t i = run->first + !timed; i + (!timed && run->ended) <= run->last; i++) {
+			count += !attended[i];
+			attended[i] = true;
+		}
+	}
+	free(attended);
+	return count;
+}
+
+static void turn_page(struct calendar *calendar)
+{
+	size_t batch = calendar->passed++ * MAX_BATCHES / MAX(calendar->intervals, MAX_BATCHES);
+
+	calendar->batch = MIN(batch, MAX_BATCHES - 1);
+}
+
+static struct calendar *calendar_of(struct builder *builder, unsigned by, size_t pair,
+				    enum side side)
+{
+	return by & BY_VM ? &builder->calendars[pair][side] : &builder->host[side];
+}
+
+static void follow_exits(struct builder *builder, enum grain grain, struct place exits,
+			 const struct tally *tally)
+{
+	struct diff *diff = builder->diff;
+	enum side side = builder->side;
+
+	if (!takes_reason(builder, exits.key))
+		return;
+	if (grain == GRAIN_REASON)
+		track_add(&builder->total[side], builder->host[side].batch, tally, builder->weight);
+	else if (kind_of_traits(exits.traits) == CAUSE_OTHER)
+		builder->folded_exits += tally->exits;
+	for (size_t i = 0; i < diff->table_count; i++) {
+		const struct diff_table *table = &diff->tables[i];
+
+		if (grain_of(table->by) != grain || !table->rows.count)
+			continue;
+
+		struct place place = row_place(builder, exits, table->by);
+		const struct diff_row *row = bsearch(&place, table->rows.items, table->rows.count,
+						     sizeof(*row), compare_places);
+
+		if (row)
+			track_add(&builder->tracks[i][row - table->rows.items][side],
+				  calendar_of(builder, table->by, builder->pair, side)->batch,
+				  tally, builder->weight);
+	}
+}
+
+static void follow_interval(struct builder *builder, const struct snapshot *interval, size_t index)
+{
+	const struct pairing *pairing = &builder->diff->pairing;
+	struct calendar *host = &builder->host[builder->side];
+	bool is_attended = false;
+
+	vec_each(vm, interval->vms) {
+		const struct vm_run *run = compared_run(builder, vm->serial);
+		uint64_t present_ns = run && takes_vm(builder->filter, vm)
+					      ? run_presence_ns(run, interval, index, vm)
+					      : 0;
+
+		if (!present_ns)
+			continue;
+
+		const struct attendance *all =
+			&pairing->pairs.items[run->pair].sides[builder->side];
+		struct calendar *own = &builder->calendars[run->pair][builder->side];
+		double share = (double)present_ns / (double)all->present_ns;
+
+		if (!is_attended)
+			turn_page(host);
+		is_attended = true;
+		own->intervals = all->intervals;
+		turn_page(own);
+		own->presence[own->batch] += share;
+		host->presence[host->batch] += share / (double)pairing->compared;
+		builder->pair = run->pair;
+		builder->weight = NS_PER_S / (double)all->present_ns;
+		each_row(builder, vm, follow_exits);
+	}
+}
+
+static bool follow(struct builder *builder, const struct diff_source *source)
+{
+	builder->host[builder->side].intervals = count_attended(builder, source->intervals);
+	builder->folded_exits = 0;
+	for (size_t index = 0; builder->diff->pairing.compared && index < source->intervals;
+	     index++) {
+		const struct snapshot *interval;
+		const struct inventory *inventory;
+
+		if (!source->read(source->context, index, &interval, &inventory))
+			return false;
+		follow_interval(builder, interval, index);
+	}
+	if (builder->diff->has_causes &&
+	    (double)builder->folded_exits >
+		    FOLDED_SHARE * (double)builder->total[builder->side].exits)
+		builder->diff->has_folded_causes = true;
+	return true;
+}
+
+static uint64_t present_ns_of(const struct diff *diff, const struct diff_row *row, enum side side)
+{
+	uint64_t sum = 0;
+
+	if (row->vm)
+		return row->vm->sides[side].present_ns;
+	vec_each(pair, diff->pairing.pairs)
+		sum += is_compared(pair) ? pair->sides[side].present_ns : 0;
+	return sum;
+}
+
+static struct row_evidence evidence_of(struct builder *builder, struct diff_row *row,
+				       struct track tracks[SIDES])
+{
+	struct row_evidence evidence = { .row = row };
+
+	for (enum side side = 0; side < SIDES; side++) {
+		const struct calendar *calendar =
+			calendar_of(builder, row->by, row->place.serial, side);
+
+		track_finish(&tracks[side]);
+		row->exits[side] = tracks[side].exits;
+		evidence.present_ns[side] = present_ns_of(builder->diff, row, side);
+		for (enum measure measure = 0; measure < MEASURES; measure++)
+			evidence.estimates[measure][side] =
+				builder->diff->timed || measure == MEASURE_RATE
+					? track_estimate(&tracks[side], calendar->presence, measure)
+					: (struct estimate){ NAN, NAN, NAN, false };
+	}
+	return evidence;
+}
+
+static void judge(struct builder *builder)
+{
+	struct diff *diff = builder->diff;
+	VEC(struct row_evidence) evidence = { 0 };
+
+	*vec_push(evidence) = evidence_of(builder, &diff->total, builder->total);
+	for (size_t i = 0; i < diff->table_count; i++)
+		for (size_t row = 0; row < diff->tables[i].rows.count; row++)
+			*vec_push(evidence) = evidence_of(builder, &diff->tables[i].rows.items[row],
+							  builder->tracks[i][row]);
+	diff_judge(diff, evidence.items, evidence.count);
+	vec_free(evidence);
+}
+
+static bool build(struct builder *builder, const struct diff_source sources[SIDES])
+{
+	struct diff *diff = builder->diff;
+
+	for (enum side side = 0; side < SIDES; side++) {
+		builder->side = side;
+		for (enum grain grain = 0; grain < GRAINS; grain++)
+			builder->contenders[side][grain].limit = MAX_CONTENDERS;
+		if (!survey(builder, &sources[side]))
+			return false;
+	}
+	differences_find(&diff->differences, &diff->sides[SIDE_A], &diff->sides[SIDE_B]);
+	pairing_match(&diff->pairing);
+	plan_tables(builder);
+	builder->calendars =
+		allocated(calloc(diff->pairing.pairs.count + 1, sizeof(*builder->calendars)));
+	for (enum side side = 0; side < SIDES; side++) {
+		turn_to(builder, side);
+		if (!follow(builder, &sources[side]))
+			return false;
+	}
+	judge(builder);
+	return true;
+}
+
+bool diff_build(struct diff *diff, const struct diff_source sources[SIDES],
+		const struct filter *filter, unsigned by)
+{
+	struct builder builder = { .diff = diff, .filter = filter, .by = by };
+
+	*diff = (struct diff){ .wanted_causes = !by || by & BY_CAUSE, .total.place = WHOLE_HOST };
+
+	bool built = build(&builder, sources);
+
+	for (enum side side = 0; side < SIDES; side++)
+		for (enum grain grain = 0; grain < GRAINS; grain++)
+			vec_free(builder.contenders[side][grain].contenders);
+	for (size_t i = 0; i < diff->table_count; i++)
+		free(builder.tracks[i]);
+	free(builder.calendars);
+	return built;
+}
+
+void diff_free(struct diff *diff)
+{
+	for (enum side side = 0; side < SIDES; side++)
+		circumstances_free(&diff->sides[side]);
+	for (size_t i = 0; i < diff->table_count; i++)
+		vec_free(diff->tables[i].rows);
+	vec_free(diff->differences.items);
+	pairing_free(&diff->pairing);
+}

@@ -1,0 +1,26 @@
+/* How far a figure would stray by chance, judged from consecutive stretches of one recording. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Longer recordings are cut into this many, which evens out what neighbouring intervals share. */
+#define MAX_BATCHES 32
+/* With fewer, the noise is unknown. */
+#define MIN_BATCHES 8
+
+struct estimate {
+	double value;    /* NAN if unknown */
+	double variance; /* of the value; NAN if unknown */
+	double freedom;  /* the degrees of freedom of the variance */
+	bool drifts;     /* neighbouring batches are much alike, as in a trend or a step */
+};
+
+/* Of the sum of the parts over the sum of the wholes. Batches that have neither do not count. */
+struct estimate estimate_ratio(const double parts[MAX_BATCHES], const double wholes[MAX_BATCHES]);
+
+/* What chance makes the difference of two estimates exceed with that risk. NAN if unknown. */
+double noise_between(struct estimate a, struct estimate b, double risk);
+
+/* What Student's t exceeds, in either direction, with that risk. */
+double student_limit(unsigned freedom, double risk);
