@@ -29,13 +29,16 @@ void grid_flush(struct grid *grid, FILE *out)
 		const struct grid_column *column = &grid->columns.items[i % grid->columns.count];
 		char *text = grid->cells.items[i];
 		int padding = column->width - text_width(text);
+		int length = (int)strlen(text), blanks = 0;
 
+		while (blanks < length && text[length - blanks - 1] == ' ')
+			blanks++;
 		owed += column->left_aligned ? 0 : padding;
-		if (*text) {
-			fprintf(out, "%*s%s", owed, "", text);
+		if (length > blanks) {
+			fprintf(out, "%*s%.*s", owed, "", length - blanks, text);
 			owed = 0;
 		}
-		owed += GAP + (column->left_aligned ? padding : 0);
+		owed += blanks + GAP + (column->left_aligned ? padding : 0);
 		if ((i + 1) % grid->columns.count == 0) {
 			fputc('\n', out);
 			owed = 0;

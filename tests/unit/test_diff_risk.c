@@ -24,7 +24,7 @@ struct sample {
 	uint64_t exits[MOST_INTERVALS][VMS][REASONS], ns[MOST_INTERVALS][VMS][REASONS];
 };
 
-static uint64_t seed = 1;
+static uint64_t seed;
 
 static double uniform(void)
 {
@@ -84,6 +84,7 @@ static unsigned count_alarms(const struct workload *workload, double slowdown)
 	static struct sample a, b;
 	unsigned alarms = 0;
 
+	seed = 1;
 	for (int trial = 0; trial < TRIALS; trial++) {
 		struct diff diff;
 
@@ -117,6 +118,15 @@ TEST(two_samples_of_one_workload_differ_within_the_stated_risk)
 		assert_true(count_alarms(&workloads[i], 1) <= DIFF_RISK * TRIALS);
 }
 
+/* The limit that the manual states. It must stay true, or go. */
+TEST(a_load_that_outlasts_the_recordings_passes_for_a_change)
+{
+	assert_true(count_alarms(&(struct workload){ { 16, 16 }, 0.9, 0.2, 0 }, 1) >
+		    DIFF_RISK * TRIALS);
+	assert_true(count_alarms(&(struct workload){ { 30, 30 }, 0.97, 0.2, 0 }, 1) >
+		    DIFF_RISK * TRIALS);
+}
+
 TEST(a_staged_slowdown_is_found)
 {
 	assert_true(count_alarms(&(struct workload){ { 60, 60 }, 0.5, 0.1, 0 }, 1.5) >=
@@ -125,4 +135,5 @@ TEST(a_staged_slowdown_is_found)
 		    0.8 * TRIALS);
 }
 
-RUN(T(two_samples_of_one_workload_differ_within_the_stated_risk), T(a_staged_slowdown_is_found))
+RUN(T(two_samples_of_one_workload_differ_within_the_stated_risk), T(a_staged_slowdown_is_found),
+    T(a_load_that_outlasts_the_recordings_passes_for_a_change))

@@ -84,6 +84,8 @@ static void write_headline(FILE *out, const struct diff *diff)
 			MIN_BATCHES);
 	else if (diff->outcome == OUTCOME_CHANGED && !diff->timed)
 		fputs("Exit rates differ; without times, whether that is worse is unknown.", out);
+	else if (!diff->timed)
+		fputs("Exit rates do not differ beyond the noise; times are unknown.", out);
 	else
 		fputs(headlines[diff->outcome], out);
 }

@@ -88,11 +88,12 @@ static void print_differences(FILE *out, const struct differences *differences)
 	vec_each(difference, differences->items)
 		width = MAX(width, (int)strlen(difference->name));
 	vec_each(difference, differences->items)
-		if ((*difference->a && *difference->b) || !strncmp(difference->name, "boot.", 5) ||
-		    ++one_sided <= ONE_SIDED_LISTED)
+		if ((*difference->a && *difference->b) ||
+		    strncmp(difference->name, "kvm", 3) != 0 || ++one_sided <= ONE_SIDED_LISTED)
 			print_difference(out, width, difference);
 	if (one_sided > ONE_SIDED_LISTED)
-		fprintf(out, "  (and %zu more that only one has; --format json lists them)\n",
+		fprintf(out,
+			"  (and %zu more parameters that only one has; --format json lists them)\n",
 			one_sided - ONE_SIDED_LISTED);
 }
 

@@ -56,7 +56,7 @@ static double peak_of(const struct stack *stack, size_t layers)
 /* A round number whose half is round too. */
 static double ceiling_of(double peak)
 {
-	static const double steps[] = { 1, 2, 3, 4, 6, 8 };
+	static const double steps[] = { 1, 1.2, 1.6, 2, 3, 4, 5, 6, 8 };
 	double decade = pow(10, floor(log10(peak)));
 
 	for (size_t i = 0; i < COUNT_OF(steps); i++)
@@ -218,7 +218,7 @@ void html_print_charts(FILE *out, const struct html_page *page)
 		html(out,
 		     "<p class=\"aside\">Each step is the mean of about $; point at one for its "
 		     "figures.$</p>\n",
-		     say_duration(page->snapshot->duration_ns / timeline->slices.count).text,
+		     say_duration(timeline->slices.items->duration_ns).text,
 		     snapshot_lost(page->snapshot) ? " A red bar on top marks losses." : "");
 	if (page->snapshot->timed)
 		print_time_split(out, page);

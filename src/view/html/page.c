@@ -77,7 +77,7 @@ static void print_notices(FILE *out, const struct html_page *page)
 		      out);
 	if (page->timeline->stalls.count)
 		html(out,
-		     "<p class=\"notice\">An exit of <bdi>$</bdi> <a "
+		     "<p class=\"notice\">An exit of VM <b><bdi>$</bdi></b> <a "
 		     "href=\"#unfinished\">stalled</a> "
 		     "for $ $.</p>\n",
 		     page->timeline->stalls.items->vm,
@@ -91,13 +91,15 @@ static void print_header(FILE *out, const struct html_page *page)
 	const struct snapshot *snapshot = page->snapshot;
 	const struct slice *last = &page->timeline->slices.items[page->timeline->slices.count - 1];
 	uint64_t end_ns = last->start_ns + last->duration_ns;
+	struct phrase start = say_instant(snapshot->start_ns), end = say_instant(end_ns);
 	size_t intervals = page->timeline->intervals;
 
 	html(out, "<header><h1>KVM exits on <bdi>$</bdi></h1>\n<p>$ from ", snapshot->host.name,
 	     say_duration(snapshot->duration_ns).text);
-	fprintf(out, "%.10s %s to %.10s %s UTC, in %s", say_instant(snapshot->start_ns).text,
-		say_clock(snapshot->start_ns, false).text, say_instant(end_ns).text,
-		say_clock(end_ns, false).text, say_count(intervals).text);
+	fprintf(out, "%.10s %s to ", start.text, say_clock(snapshot->start_ns, false).text);
+	if (strncmp(start.text, end.text, DATE_LENGTH) != 0)
+		fprintf(out, "%.10s ", end.text);
+	fprintf(out, "%s UTC, in %s", say_clock(end_ns, false).text, say_count(intervals).text);
 	if (intervals < page->recorded_intervals)
 		fprintf(out, " of the recording's %s", say_count(page->recorded_intervals).text);
 	html(out,

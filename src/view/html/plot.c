@@ -7,7 +7,6 @@
 
 #define TICKS 4
 #define AXIS_HEIGHT 36
-#define DATE_LENGTH 10
 
 struct phrase say_clock(uint64_t ns, bool with_tenths)
 {

@@ -10,6 +10,7 @@
 #include "model/units.h"
 
 #define PLOT_WIDTH 1200
+#define DATE_LENGTH 10 /* at the start of an instant */
 
 struct plot {
 	FILE *out;

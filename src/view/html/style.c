@@ -27,6 +27,7 @@ const char html_style[] =
 	"h3{font-size:15px;margin:14px 0 2px;break-after:avoid}\n"
 	"p{margin:4px 0}a{color:var(--link)}.aside{color:var(--faint);font-size:13px}\n"
 	"code{font:.92em ui-monospace,monospace;background:var(--ground);padding:1px 3px}\n"
+	"p code{display:inline-block}\n"
 	".notice{margin-top:8px;padding:7px 12px;background:var(--notice);border-radius:4px}\n"
 	"ul{list-style:none;margin:0;padding:0}\n"
 	".totals{display:grid;grid-template-columns:repeat(auto-fit,minmax(140px,1fr));gap:8px;\n"
