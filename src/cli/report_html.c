@@ -1,5 +1,7 @@
 #include "cli/report_html.h"
 
+#include <err.h>
+
 #include "advise/advise.h"
 #include "cli/cli.h"
 #include "cli/replay.h"
@@ -26,7 +28,7 @@ static void advise_on(struct advice *advice, const struct snapshot *sum,
 		      const struct filter *filter)
 {
 	struct snapshot seen = *sum;
-	struct dispatch_facts facts = *sum->dispatch;
+	struct dispatch_facts facts = sum->dispatch ? *sum->dispatch : (struct dispatch_facts){ 0 };
 
 	seen.extras &= ADVICE_EXTRAS;
 	seen.probe_misses = 0;
@@ -70,6 +72,10 @@ int report_html(const struct options *options)
 {
 	struct replay replay;
 
+	if (options->collector.counts_only) {
+		warnx("--format html shows all that was recorded, and takes no --counts-only");
+		return STATUS_USAGE;
+	}
 	if (!replay_open(&replay, options->recording, &options->range))
 		return STATUS_FAILED;
 

@@ -87,4 +87,5 @@ table() {
 	has_line "$stderr" damaged
 	[[ $(<"$old") == precious ]]
 	run -1 page after.kvl -o /dev/full
+	run -2 page after.kvl --counts-only
 }

@@ -1,12 +1,15 @@
 /* How often diff is wrong, on made-up workloads whose truth is known. */
 #include <math.h>
+#include <sys/param.h>
 
 #include "made_up_recording.h"
 #include "model/paired.h"
 
-#ifndef TRIALS
-#define TRIALS 200
+/* For each workload. Long ones get fewer trials, so that the test takes seconds. */
+#ifndef INTERVAL_BUDGET
+#define INTERVAL_BUDGET 30000
 #endif
+#define MOST_TRIALS 1000
 #define VMS 2
 #define REASONS 4
 #define MOST_INTERVALS 200
@@ -78,14 +81,15 @@ static void fill(struct snapshot *interval, size_t index, const struct made_up *
 	}
 }
 
-/* In how many trials any figure changed, or with a slowdown, the outcome was "worse". */
-static unsigned count_alarms(const struct workload *workload, double slowdown)
+/* The share of trials in which any figure changed, or with a slowdown, the outcome was "worse". */
+static double share_of_alarms(const struct workload *workload, double slowdown)
 {
 	static struct sample a, b;
-	unsigned alarms = 0;
+	size_t length = workload->intervals[SIDE_A] + workload->intervals[SIDE_B];
+	unsigned trials = MIN(INTERVAL_BUDGET / length, MOST_TRIALS), alarms = 0;
 
 	seed = 1;
-	for (int trial = 0; trial < TRIALS; trial++) {
+	for (unsigned trial = 0; trial < trials; trial++) {
 		struct diff diff;
 
 		draw(&a, workload, SIDE_A, 1);
@@ -99,10 +103,10 @@ static unsigned count_alarms(const struct workload *workload, double slowdown)
 		diff_free(&diff);
 	}
 	print_message(
-		"# %zu and %zu intervals, correlation %.2f, bursts %.2f, slowdown %.2f: %u of %d\n",
+		"# %zu and %zu intervals, correlation %.2f, bursts %.2f, slowdown %.2f: %u of %u\n",
 		workload->intervals[SIDE_A], workload->intervals[SIDE_B], workload->correlation,
-		workload->bursts, slowdown, alarms, TRIALS);
-	return alarms;
+		workload->bursts, slowdown, alarms, trials);
+	return (double)alarms / trials;
 }
 
 TEST(two_samples_of_one_workload_differ_within_the_stated_risk)
@@ -115,24 +119,20 @@ TEST(two_samples_of_one_workload_differ_within_the_stated_risk)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(workloads); i++)
-		assert_true(count_alarms(&workloads[i], 1) <= DIFF_RISK * TRIALS);
+		assert_true(share_of_alarms(&workloads[i], 1) <= DIFF_RISK);
 }
 
 /* The limit that the manual states. It must stay true, or go. */
 TEST(a_load_that_outlasts_the_recordings_passes_for_a_change)
 {
-	assert_true(count_alarms(&(struct workload){ { 16, 16 }, 0.9, 0.2, 0 }, 1) >
-		    DIFF_RISK * TRIALS);
-	assert_true(count_alarms(&(struct workload){ { 30, 30 }, 0.97, 0.2, 0 }, 1) >
-		    DIFF_RISK * TRIALS);
+	assert_true(share_of_alarms(&(struct workload){ { 16, 16 }, 0.9, 0.2, 0 }, 1) > DIFF_RISK);
+	assert_true(share_of_alarms(&(struct workload){ { 30, 30 }, 0.97, 0.2, 0 }, 1) > DIFF_RISK);
 }
 
 TEST(a_staged_slowdown_is_found)
 {
-	assert_true(count_alarms(&(struct workload){ { 60, 60 }, 0.5, 0.1, 0 }, 1.5) >=
-		    0.8 * TRIALS);
-	assert_true(count_alarms(&(struct workload){ { 200, 200 }, 0.5, 0.1, 0 }, 1.2) >=
-		    0.8 * TRIALS);
+	assert_true(share_of_alarms(&(struct workload){ { 60, 60 }, 0.5, 0.1, 0 }, 1.5) >= 0.8);
+	assert_true(share_of_alarms(&(struct workload){ { 200, 200 }, 0.5, 0.1, 0 }, 1.2) >= 0.8);
 }
 
 RUN(T(two_samples_of_one_workload_differ_within_the_stated_risk), T(a_staged_slowdown_is_found),

@@ -5,8 +5,8 @@
 #include "support.h"
 #include "view/html/page.h"
 
-#define HOSTILE "</style><script>&amp;\"'$\x1b\xff\xe2\x80\xae\xef\xbf\xbf]]><!--"
-#define HOSTILE_AS_TEXT "</style><script>&amp;\"'$\\x1b\\xff\\xe2\\x80\\xae\\xef\\xbf\\xbf]]><!--"
+#define HOSTILE "</style><script>&amp;\"'$\x1b\xff\xe2\x80\x8b\xef\xbf\xbf]]><!--"
+#define HOSTILE_AS_TEXT "</style><script>&amp;\"'$\\x1b\\xff\\xe2\\x80\\x8b\\xef\\xbf\\xbf]]><!--"
 
 static const struct filter everything;
 
@@ -43,8 +43,9 @@ static void check_element(void *context, const char *name, const char **attribut
 	snprintf(word, sizeof(word), " %s ", name);
 	assert_non_null(strstr(harmless, word));
 	for (; *attributes; attributes += 2) {
-		assert_true(strncmp(attributes[0], "on", 2) && strcmp(attributes[0], "src"));
-		assert_true(strcmp(attributes[0], "href") || *attributes[1] == '#');
+		assert_true(strncmp(attributes[0], "on", 2) != 0 &&
+			    strcmp(attributes[0], "src") != 0);
+		assert_true(strcmp(attributes[0], "href") != 0 || *attributes[1] == '#');
 		if (!strcmp(name, "path") || !strcmp(name, "rect"))
 			assert_true(!strstr(attributes[1], "nan") && !strstr(attributes[1], "inf"));
 	}

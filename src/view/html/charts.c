@@ -41,7 +41,7 @@ static double height_of(const struct stack *stack, size_t layers, size_t slice)
 
 	for (size_t i = 0; i < layers; i++)
 		sum += (double)stack->layers[i].amounts[slice];
-	return base ? sum / (double)base * (stack->is_rate ? NS_PER_S : 1) : 0;
+	return base ? sum / (double)base * (stack->is_rate ? (double)NS_PER_S : 1) : 0;
 }
 
 static double peak_of(const struct stack *stack, size_t layers)
@@ -218,7 +218,9 @@ void html_print_charts(FILE *out, const struct html_page *page)
 		html(out,
 		     "<p class=\"aside\">Each step is the mean of about $; point at one for its "
 		     "figures.$</p>\n",
-		     say_duration(timeline->slices.items->duration_ns).text,
+		     say_duration(
+			     timeline->slices.items[(timeline->slices.count - 1) / 2].duration_ns)
+			     .text,
 		     snapshot_lost(page->snapshot) ? " A red bar on top marks losses." : "");
 	if (page->snapshot->timed)
 		print_time_split(out, page);
