@@ -41,7 +41,7 @@ $(BUILD)/exitgen: $(EXITGEN) $(call objects,src/model/parse.c)
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(CORE)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES) -lcmocka
 
-$(BUILD)/benchmarks/%: $(BUILD)/obj/tools/benchmarks/%.o $(CORE)
+$(BUILD)/benchmarks/%: $(BUILD)/obj/tools/benchmarks/%.o $(BUILD)/obj/src/collect/slot_reader.o $(CORE)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES)
 
 $(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o $(CORE)
@@ -70,7 +70,7 @@ fuzzer: $(SKELETON)
 	+@$(SANITIZE) $(SANITIZED)/fuzz-recording
 
 fuzz: fuzzer
-	@mkdir -p $(BUILD)/corpus && cp tests/fixtures/*.kvl $(BUILD)/corpus
+	@mkdir -p $(BUILD)/corpus && cp tests/fixtures/*.kvl tests/fixtures/lab/*.kvl $(BUILD)/corpus
 	$(SANITIZED)/fuzz-recording -max_total_time=$(FUZZ_SECONDS) -max_len=16384 \
 		-artifact_prefix=$(BUILD)/ $(BUILD)/corpus
 
@@ -81,11 +81,8 @@ deps:
 demo: all
 	@tools/demo
 
-$(BUILD)/bench-scrape: $(call objects,tools/benchmarks/scrape.c src/collect/slot_reader.c) $(CORE)
-	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES)
-
-bench: tools $(BUILD)/bench-scrape
-	@$(BUILD)/bench-scrape && echo
+bench: tools $(BUILD)/benchmarks/scrape
+	@$(BUILD)/benchmarks/scrape && echo
 	@tools/bench
 
 test: tools unit-tests fuzzer

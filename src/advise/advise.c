@@ -76,9 +76,11 @@ static const char *why_not(const struct rule *rule, const struct snapshot *snaps
 
 	if (!snapshot->timed)
 		return "times are unknown";
+	if (missing & WITH_CAUSES)
+		return "causes were not watched";
 	if (missing)
-		return missing & WITH_CAUSES ? "causes were not watched"
-					     : "dispatch was not watched";
+		return missing & WITH_DISPATCH ? "dispatch was not watched"
+					       : "its probe was not attached";
 	if (rule->needs & WITH_WALKS && !(snapshot->dispatch->probes & PROBE_WALKS))
 		return "the walk probe did not attach";
 	if (rule->needs == WITH_DISPATCH && snapshot->dispatch->routes.problem)

@@ -34,8 +34,10 @@ static bool is_class(const char *name)
 
 static bool reasons_suit(const struct filter *filter, enum isa a, enum isa b)
 {
-	if (a == b)
-		return reasons_suit_vendor(filter, a);
+	if (a == b) {
+		require_reasons_of(filter, a);
+		return true;
+	}
 	vec_each(reason, filter->reasons)
 		if (!is_class(*reason)) {
 			char *safe = text_for_terminal(*reason);

@@ -49,5 +49,5 @@ void options_free(struct options *options);
 bool has_group(const struct options *options, const struct argp *group);
 bool records_to_stdout(const struct options *options);
 
-/* Says so if the filter names a reason of the other vendor. */
-bool reasons_suit_vendor(const struct filter *filter, enum isa isa);
+/* Ends the program if the filter names a reason of the other vendor. */
+void require_reasons_of(const struct filter *filter, enum isa isa);

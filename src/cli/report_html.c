@@ -16,6 +16,7 @@ static bool read_all(struct replay *replay, const struct filter *filter, struct 
 
 	for (size_t index = 0; is_read && index < replay->count; index++)
 		if ((is_read = replay_read(replay, index, &interval))) {
+			require_reasons_of(filter, interval.host.isa);
 			timeline_add(timeline, &interval, filter);
 			replay_add(sum, &interval, filter);
 		}
@@ -23,24 +24,12 @@ static bool read_all(struct replay *replay, const struct filter *filter, struct 
 	return is_read;
 }
 
-/* As `advise FILE` does, which has no use for the probes of dispatch. */
-static void advise_on(struct advice *advice, const struct snapshot *sum,
-		      const struct filter *filter)
-{
-	struct snapshot seen = *sum;
-	struct dispatch_facts facts = sum->dispatch ? *sum->dispatch : (struct dispatch_facts){ 0 };
-
-	seen.extras &= ADVICE_EXTRAS;
-	seen.probe_misses = 0;
-	seen.dispatch = &facts;
-	facts.probes &= seen.extras & WITH_WALKS ? PROBE_WALKS : 0;
-	advise(advice, &seen, filter);
-}
-
 static bool print(const struct options *options, const struct replay *replay,
 		  const struct snapshot *sum, const struct timeline *timeline)
 {
 	FILE *out = sink_open(options->output);
+	struct dispatch_facts facts;
+	struct snapshot advised = snapshot_narrowed(sum, ADVICE_EXTRAS, &facts);
 	struct advice advice;
 	struct html_page page = {
 		.snapshot = sum,
@@ -62,7 +51,7 @@ static bool print(const struct options *options, const struct replay *replay,
 
 	if (!out)
 		return false;
-	advise_on(&advice, sum, &options->filter);
+	advise(&advice, &advised, &options->filter);
 	html_print_page(out, &page);
 	advice_free(&advice);
 	return sink_close(out, options->output);
@@ -83,7 +72,6 @@ int report_html(const struct options *options)
 	struct timeline timeline = { .intervals = replay.count };
 	bool is_fine = !replay_is_at(&replay, options->output) &&
 		       read_all(&replay, &options->filter, &sum, &timeline) &&
-		       reasons_suit_vendor(&options->filter, sum.host.isa) &&
 		       print(options, &replay, &sum, &timeline);
 
 	timeline_free(&timeline);

@@ -30,20 +30,6 @@ static bool check_extras(const struct replay *replay, const struct snapshot *sna
 	return true;
 }
 
-/* What was recorded beyond the command's wishes must not change what it shows. */
-static void hide_extras(struct snapshot *snapshot, struct dispatch_facts *facts,
-			const struct collector_options *wanted)
-{
-	*facts = *snapshot->dispatch;
-	snapshot->dispatch = facts;
-	snapshot->extras &= wanted->extras;
-	snapshot->timed &= !wanted->counts_only;
-	if (!(snapshot->extras & WITH_PROBES)) {
-		facts->probes &= snapshot->extras & WITH_WALKS ? PROBE_WALKS : 0;
-		snapshot->probe_misses = 0;
-	}
-}
-
 static bool read_step(struct replay *replay, const struct series *series, size_t first, size_t end,
 		      struct snapshot *snapshot)
 {
@@ -53,8 +39,8 @@ static bool read_step(struct replay *replay, const struct series *series, size_t
 		replay_complain(replay);
 		return false;
 	}
-	return check_extras(replay, snapshot, &options->collector, series->is_first) &&
-	       reasons_suit_vendor(&options->filter, snapshot->host.isa);
+	require_reasons_of(&options->filter, snapshot->host.isa);
+	return check_extras(replay, snapshot, &options->collector, series->is_first);
 }
 
 static bool print_steps(struct replay *replay, struct series *series, print_snapshot *print)
@@ -74,8 +60,11 @@ static bool print_steps(struct replay *replay, struct series *series, print_snap
 		if (is_fine && series->is_first)
 			is_fine = (series->out = sink_open(options->output));
 		if (is_fine) {
-			hide_extras(&snapshot, &facts, &options->collector);
-			print(series, &snapshot);
+			struct snapshot shown =
+				snapshot_narrowed(&snapshot, options->collector.extras, &facts);
+
+			shown.timed &= !options->collector.counts_only;
+			print(series, &shown);
 			is_fine = sink_flush(series->out, options->output);
 		}
 	}

@@ -6,7 +6,6 @@
 #include "cli/cli.h"
 #include "cli/values.h"
 #include "host/facts.h"
-#include "view/text.h"
 
 enum key {
 	OPTION_VM = FIRST_SHOW_KEY,
@@ -45,19 +44,14 @@ static void take_reason(struct argp_state *state, const char *option, char *item
 	*vec_push(options->filter.reasons) = item;
 }
 
-bool reasons_suit_vendor(const struct filter *filter, enum isa isa)
+void require_reasons_of(const struct filter *filter, enum isa isa)
 {
 	vec_each(reason, filter->reasons)
-		if (isa && !reason_exists(isa, *reason)) {
-			char *safe = text_for_terminal(*reason);
-
-			warnx("--reason '%s': that is the other vendor's name; 'kvmlens reasons' "
-			      "lists those of %s",
-			      safe, isa_module(isa));
-			free(safe);
-			return false;
-		}
-	return true;
+		if (isa && !reason_exists(isa, *reason))
+			errx(STATUS_USAGE,
+			     "--reason '%s': that is the other vendor's name; 'kvmlens reasons' "
+			     "lists those of %s",
+			     *reason, isa_module(isa));
 }
 
 /* A recording has a vendor of its own. */
@@ -69,8 +63,7 @@ static void check_vendor(const struct options *options)
 	    !has_group(options, &watch_options))
 		return;
 	host_read_facts(&host);
-	if (!reasons_suit_vendor(&options->filter, host.isa))
-		exit(STATUS_USAGE);
+	require_reasons_of(&options->filter, host.isa);
 }
 
 static error_t parse_filter(int key, char *text, struct argp_state *state)

@@ -169,8 +169,8 @@ static bool show(struct player *player, const struct options *options)
 	bool is_read = show_step(player, 0);
 
 	if (is_read) {
-		if (!reasons_suit_vendor(&options->filter, player->top.last.host.isa) ||
-		    !top_open_terminal())
+		require_reasons_of(&options->filter, player->top.last.host.isa);
+		if (!top_open_terminal())
 			return false;
 		is_read = play(player);
 		terminal_close();

@@ -76,6 +76,21 @@ void snapshot_add(struct snapshot *sum, const struct snapshot *next)
 		*vec_push(sum->slow_exits) = *exit;
 }
 
+struct snapshot snapshot_narrowed(const struct snapshot *snapshot, unsigned extras,
+				  struct dispatch_facts *facts)
+{
+	struct snapshot narrow = *snapshot;
+
+	*facts = snapshot->dispatch ? *snapshot->dispatch : (struct dispatch_facts){ 0 };
+	narrow.dispatch = facts;
+	narrow.extras &= extras;
+	if (!(narrow.extras & WITH_PROBES)) {
+		facts->probes &= narrow.extras & WITH_WALKS ? PROBE_WALKS : 0;
+		narrow.probe_misses = 0;
+	}
+	return narrow;
+}
+
 void vm_free(struct vm *vm)
 {
 	vec_each(vcpu, vm->vcpus) {

@@ -136,6 +136,10 @@ extern const struct loss_text {
 /* Extends a snapshot by the one that follows it. */
 void snapshot_add(struct snapshot *sum, const struct snapshot *next);
 
+/* As if no more than these extras had been watched. It shares its memory, and points to facts. */
+struct snapshot snapshot_narrowed(const struct snapshot *snapshot, unsigned extras,
+				  struct dispatch_facts *facts);
+
 void vm_add(struct vm *sum, const struct vm *next, unsigned extras);
 void vm_free(struct vm *vm);
 

@@ -79,7 +79,7 @@ fails() {
 	[[ $(gzip <v1.kvl | gunzip | kvmlens report -) == "$(kvmlens report v1.kvl)" ]]
 	observe report v1.kvl --reason NPF
 	expect 'sum(rows.exits) == 18'
-	fails 1 "other vendor's name" report v1.kvl --reason ept_violation
+	fails 2 "other vendor's name" report v1.kvl --reason ept_violation
 }
 
 @test "a file that was cut opens with a warning" {
@@ -138,7 +138,7 @@ spoil() {
 }
 
 @test "the fuzzer finds nothing in a seeded run" {
-	mkdir corpus && cp "$PROJECT"/tests/fixtures/*.kvl corpus
+	mkdir corpus && cp "$PROJECT"/tests/fixtures/{,lab/}*.kvl corpus
 	run -0 "$PROJECT/build/sanitized/fuzz-recording" -seed=1 -runs=5000 -max_len=16384 corpus
 	has_line "$output" 'Done 5000 runs'
 }

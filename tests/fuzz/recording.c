@@ -9,7 +9,9 @@
 #include "model/prune.h"
 #include "record/format.h"
 #include "record/reader.h"
+#include "view/diff/output.h"
 #include "view/findings.h"
+#include "view/html/page.h"
 #include "view/order.h"
 #include "view/output.h"
 
@@ -40,30 +42,72 @@ static void print_rows(FILE *out, const struct snapshot *snapshot, unsigned by)
 	report_free(&vms);
 }
 
-/* One view for each input, so that there are many inputs a second. */
-static void print_view(FILE *out, const struct snapshot *snapshot, size_t choice)
+struct input {
+	struct recording recording;
+	struct snapshot interval, sum;
+	struct timeline timeline;
+};
+
+static bool read_interval(void *context, size_t index, const struct snapshot **interval,
+			  const struct inventory **inventory)
 {
-	static const unsigned views[] = { BY_VM | BY_VCPU, BY_KIND_OF_EXIT,
-					  BY_REASON | BY_DISPATCH };
+	struct input *input = context;
+
+	*interval = &input->interval;
+	*inventory = &input->recording.inventory;
+	return recording_read(&input->recording, index, &input->interval);
+}
+
+/* Against its own first half. */
+static void print_diff(FILE *out, struct input *input)
+{
+	size_t count = input->recording.intervals.count;
+	const struct diff_source sources[] = { { (count + 1) / 2, read_interval, input },
+					       { count, read_interval, input } };
+	struct diff diff;
+	struct diff_page page = { &diff, { "a", "b" }, .top = SIZE_MAX };
+
+	if (diff_build(&diff, sources, &everything, 0)) {
+		table_print_diff(out, &page);
+		json_print_diff(out, &page);
+	}
+	diff_free(&diff);
+}
+
+static void print_advice(FILE *out, const struct input *input, bool as_html)
+{
 	struct advice advice;
 
-	if (choice % (COUNT_OF(views) + 1) < COUNT_OF(views)) {
-		print_rows(out, snapshot, views[choice % (COUNT_OF(views) + 1)]);
-		return;
+	advise(&advice, &input->sum, &everything);
+	if (as_html) {
+		html_print_page(out, &(struct html_page){
+					     &input->sum, &input->timeline, &advice,
+					     &input->recording.inventory, &everything,
+					     &(struct guest_code){ 0 }, BY_VM | BY_REASON,
+					     DEFAULT_ORDER, SIZE_MAX, "a", "0",
+					     .recorded_intervals = input->timeline.intervals });
+	} else {
+		table_print_advice(out, &(struct advice_page){ &input->sum, &advice, true });
+		json_print_advice(out, &(struct advice_page){ &input->sum, &advice, true });
 	}
-	advise(&advice, snapshot, &everything);
-	table_print_advice(out, &(struct advice_page){ snapshot, &advice, true });
-	json_print_advice(out, &(struct advice_page){ snapshot, &advice, true });
 	advice_free(&advice);
 }
 
-static void show(const struct snapshot *snapshot, size_t choice)
+/* One view for each input, so that there are many inputs a second. */
+static void show(struct input *input, size_t size)
 {
+	static const unsigned rows[] = { BY_VM | BY_VCPU, BY_KIND_OF_EXIT,
+					 BY_REASON | BY_DISPATCH };
+	size_t view = size % (COUNT_OF(rows) + 3), length;
 	char *text;
-	size_t length;
 	FILE *out = allocated(open_memstream(&text, &length));
 
-	print_view(out, snapshot, choice);
+	if (view < COUNT_OF(rows))
+		print_rows(out, &input->sum, rows[view]);
+	else if (view == COUNT_OF(rows))
+		print_diff(out, input);
+	else
+		print_advice(out, input, view % 2);
 	fclose(out);
 	for (size_t i = 0; i < length; i++)
 		assert((unsigned char)text[i] >= ' ' || text[i] == '\n' ||
@@ -73,24 +117,26 @@ static void show(const struct snapshot *snapshot, size_t choice)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct snapshot sum = { 0 }, interval = { 0 };
-	struct recording recording;
+	struct input input = { 0 };
 	int fd = memfd_create("recording", 0);
 	ssize_t written = write(fd, data, size);
-	bool is_fine = recording_open(&recording, fd);
+	bool is_fine = recording_open(&input.recording, fd);
 
 	assert(written == (ssize_t)size);
-	for (size_t i = 0; is_fine && i < recording.intervals.count; i++)
-		if ((is_fine = recording_read(&recording, i, &interval))) {
-			snapshot_add(&sum, &interval);
-			snapshot_prune(&sum, 1, &everything);
+	input.timeline.intervals = input.recording.intervals.count;
+	for (size_t i = 0; is_fine && i < input.recording.intervals.count; i++)
+		if ((is_fine = recording_read(&input.recording, i, &input.interval))) {
+			timeline_add(&input.timeline, &input.interval, &everything);
+			snapshot_add(&input.sum, &input.interval);
+			snapshot_prune(&input.sum, 1, &everything);
 		}
-	assert(is_fine || *recording.problem);
-	if (is_fine && sum.duration_ns)
-		show(&sum, size);
-	snapshot_clear(&sum);
-	snapshot_clear(&interval);
-	recording_close(&recording);
+	assert(is_fine || *input.recording.problem);
+	if (is_fine && input.sum.duration_ns)
+		show(&input, size);
+	timeline_free(&input.timeline);
+	snapshot_clear(&input.sum);
+	snapshot_clear(&input.interval);
+	recording_close(&input.recording);
 	close(fd);
 	return 0;
 }
