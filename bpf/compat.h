@@ -148,7 +148,7 @@ static __always_inline bool makes_hyperv_calls(const struct kvm_vcpu *vcpu)
 
 static __always_inline bool makes_xen_calls(const struct kvm_vcpu *vcpu)
 {
-	const struct kvm *kvm = vcpu->kvm;
+	const struct kvm *kvm = BPF_CORE_READ(vcpu, kvm);
 	__u32 flags = 0;
 
 	if (bpf_core_field_exists(kvm->arch.xen_hvm_config))

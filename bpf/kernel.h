@@ -1,4 +1,8 @@
-/* The few kernel types that the programs read. CO-RE finds each field by name at load time. */
+/*
+ * The few kernel types that the programs read. CO-RE finds each field by name at load time.
+ * Read pointers with BPF_CORE_READ: for a plain load of one, the verifier searches all of the
+ * kernel's types several times.
+ */
 #pragma once
 
 #include <linux/bpf.h>
@@ -44,7 +48,7 @@ struct kvm_vcpu;
 struct seq_file;
 struct task_struct;
 
-/* These layouts are fixed, and each type that CO-RE must find slows the start. */
+/* These layouts are fixed. */
 
 struct bpf_iter_meta {
 	struct seq_file *seq;
@@ -71,6 +75,11 @@ struct kvm_run {
 	__u32 exit_reason;
 };
 
+/* What read_word() casts to. */
+struct range {
+	__u64 start;
+};
+
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct hlist_node {
@@ -79,10 +88,6 @@ struct hlist_node {
 
 struct hlist_head {
 	struct hlist_node *first;
-};
-
-struct range {
-	__u64 start;
 };
 
 /* Tasks */

@@ -7,14 +7,15 @@
 static __always_inline bool is_vcpu_file(const struct file *file)
 {
 	const __u64 prefix = 0x757063762d6d766b; /* "kvm-vcpu" */
-	const struct dentry *dentry = file->f_path.dentry;
+	const struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
 	struct {
 		__u64 first;
 		char next;
 	} name;
 
-	return dentry->d_sb->s_magic == ANON_INODE_FS_MAGIC &&
-	       !bpf_probe_read_kernel(&name, sizeof(name.first) + 1, dentry->d_name.name) &&
+	return BPF_CORE_READ(dentry, d_sb, s_magic) == ANON_INODE_FS_MAGIC &&
+	       !bpf_probe_read_kernel(&name, sizeof(name.first) + 1,
+				      BPF_CORE_READ(dentry, d_name.name)) &&
 	       name.first == prefix && name.next == ':';
 }
 
@@ -133,7 +134,7 @@ int kvmlens_thread_end(const struct task_struct *const *arguments)
 		retire(slot);
 	}
 	bpf_map_delete_elem(&threads, &tid);
-	if (tgid == (__u32)task->tgid && !task->signal->live.counter) {
+	if (tgid == (__u32)task->tgid && !BPF_CORE_READ(task, signal, live.counter)) {
 		process->ended = true;
 		wake_user_space();
 	}

@@ -71,3 +71,25 @@ int kvmlens_peek(const __u64 *arguments)
 
 	return size > PEEK_BYTES || bpf_probe_read_kernel(peeked, size, (const void *)arguments[0]);
 }
+
+__u64 symbol_address = 0;
+char symbol_text[256] = { 0 };
+
+/* Run likewise. Describes the address, or if that is 0 finds the one that the text names. */
+SEC("syscall")
+int kvmlens_symbol(void)
+{
+	static const char format[] = "%pS";
+	__u64 address = symbol_address;
+	long length;
+
+	if (address) {
+		length = bpf_snprintf(symbol_text, sizeof(symbol_text), format, &address,
+				      sizeof(address));
+		return length <= 0 || length > (long)sizeof(symbol_text);
+	}
+	if (bpf_kallsyms_lookup_name(symbol_text, sizeof(symbol_text), 0, &address))
+		return 1;
+	symbol_address = address;
+	return 0;
+}

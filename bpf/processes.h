@@ -92,6 +92,7 @@ static __always_inline struct process_record *employer(const struct task_struct 
 
 	struct process_record *process = bpf_map_lookup_elem(&processes, tgid);
 
-	return process && (in_kernel || process->start == task->group_leader->start_time) ? process
-											  : NULL;
+	if (!process || in_kernel)
+		return process;
+	return process->start == BPF_CORE_READ(task, group_leader, start_time) ? process : NULL;
 }

@@ -27,8 +27,12 @@ static __always_inline struct exit_row *row_at(struct slot *slot, __u64 index)
 	return &slot->rows[bounded_row(index)];
 }
 
-static __noinline __u64 find_row(struct slot *slot, __u64 key)
+/* Global, or the verifier would walk the rest of each caller once for every row. */
+__noinline __u64 find_row(struct slot *slot, __u64 key)
 {
+	if (!slot)
+		return OTHER_ROW;
+
 	__u64 used = slot->head.rows_used, index;
 
 	for (index = OTHER_ROW + 1; index < ROWS_PER_SLOT; index++) {

@@ -6,17 +6,20 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "collect/live_symbols.h"
 #include "host/branch_costs.h"
 #include "host/dispatch_code.h"
 #include "host/facts.h"
 #include "host/symbol_files.h"
 #include "model/dispatch.h"
 
-void probes_choose(struct kvmlens_bpf *bpf, unsigned extras)
+void probes_choose(struct kvmlens_bpf *bpf, const struct recipe *recipe)
 {
+	unsigned extras = recipe->extras;
 	struct bpf_program *program;
 
 	bpf_program__set_autoload(bpf->progs.kvmlens_peek, extras & WITH_DISPATCH);
+	bpf_program__set_autoload(bpf->progs.kvmlens_symbol, recipe->can_look_up);
 	bpf_object__for_each_program(program, bpf->obj)
 		if (bpf_program__type(program) == BPF_PROG_TYPE_KPROBE)
 			bpf_program__set_autoload(program,
@@ -27,7 +30,7 @@ void probes_choose(struct kvmlens_bpf *bpf, unsigned extras)
 
 static bool peek(void *context, uint64_t address, void *buffer, size_t size)
 {
-	struct kvmlens_bpf *bpf = context;
+	struct kvmlens_bpf *bpf = ((struct live_symbols *)context)->bpf;
 
 	for (size_t done = 0; done < size; done += PEEK_BYTES) {
 		uint64_t arguments[] = { address + done, MIN(size - done, PEEK_BYTES) };
@@ -42,23 +45,37 @@ static bool peek(void *context, uint64_t address, void *buffer, size_t size)
 	return true;
 }
 
+static const struct symbol *symbol_at(void *context, uint64_t address)
+{
+	return live_symbols_at(context, address);
+}
+
+static uint64_t address_of(void *context, const char *name)
+{
+	return live_symbols_address(context, name);
+}
+
 static void decode(struct probes *probes, const struct programs *programs)
 {
 	const struct recipe *recipe = &programs->recipe;
 	struct dispatch_facts *facts = &probes->facts;
 	struct symbols symbols = { 0 };
+	struct live_symbols live = { .bpf = programs->bpf };
 	struct kernel_code code = { recipe->isa,
-				    &symbols,
+				    live_symbols_address(&live, "_stext") ? NULL : &symbols,
+				    symbol_at,
+				    address_of,
 				    peek,
-				    programs->bpf,
+				    &live,
 				    recipe->vmcb_offset,
 				    recipe->exit_code_offset };
 
-	if (symbols_load(&symbols, "/proc/kallsyms"))
+	if (code.symbols && symbols_load(&symbols, "/proc/kallsyms"))
 		facts->routes.problem = "/proc/kallsyms gives no addresses";
 	else
 		decode_routes(&code, &facts->routes);
 	symbols_free(&symbols);
+	live_symbols_free(&live);
 	host_read_dispatch_facts(recipe->isa, facts);
 	facts->costs = measure_branch_costs(branch_of(facts));
 	probes->decoded = true;

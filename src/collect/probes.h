@@ -13,7 +13,7 @@ struct probes {
 };
 
 /* Before the programs are loaded. */
-void probes_choose(struct kvmlens_bpf *bpf, unsigned extras);
+void probes_choose(struct kvmlens_bpf *bpf, const struct recipe *recipe);
 
 /* Decodes the kernel's code when that is first asked for. */
 void probes_switch(struct probes *probes, const struct programs *programs, unsigned extras,

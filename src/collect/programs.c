@@ -5,8 +5,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "collect/probes.h"
+#include "collect/trimmed_btf.h"
 #include "host/facts.h"
 #include "host/files.h"
 #include "model/parse.h"
@@ -80,9 +82,16 @@ static void configure(struct kvmlens_bpf *bpf, const struct collector_options *o
 	bpf_map__set_max_entries(bpf->maps.processes, options->max_vms);
 }
 
-static int load(struct programs *programs, const struct collector_options *options)
+static int load(struct programs *programs, const struct collector_options *options, int btf_fd)
 {
-	struct kvmlens_bpf *bpf = programs->bpf = kvmlens_bpf__open();
+	char btf_path[32];
+
+	snprintf(btf_path, sizeof(btf_path), "/proc/self/fd/%d", btf_fd);
+
+	/* Without that file, libbpf takes the kernel's own. */
+	LIBBPF_OPTS(bpf_object_open_opts, how,
+		    .btf_custom_path = file_exists(btf_path) ? btf_path : NULL);
+	struct kvmlens_bpf *bpf = programs->bpf = kvmlens_bpf__open_opts(&how);
 	struct bpf_program *program;
 
 	if (!bpf)
@@ -93,7 +102,7 @@ static int load(struct programs *programs, const struct collector_options *optio
 	for (size_t i = 0; i < HOOKS; i++)
 		if ((program = program_of(programs, i)))
 			bpf_program__set_autoload(program, true);
-	probes_choose(bpf, programs->recipe.extras);
+	probes_choose(bpf, &programs->recipe);
 	return kvmlens_bpf__load(bpf);
 }
 
@@ -183,20 +192,15 @@ static bool ask_for_less(struct recipe *recipe, const struct collector_options *
 	return true;
 }
 
-bool programs_start(struct programs *programs, const struct collector_options *options,
-		    struct host_facts *host, struct checkup *checkup)
+static bool start_what_works(struct programs *programs, struct recipe recipe, int btf_fd,
+			     const struct collector_options *options, struct checkup *checkup)
 {
-	struct recipe recipe;
-
-	libbpf_set_print(options->verbose ? print_message : NULL);
-	if (!recipe_write(&recipe, options, host, checkup))
-		return false;
 	checkup_note(checkup, "programs", CHECK_OK, NULL, "the verifier accepts them");
 	do {
 		programs->recipe = recipe;
 		targets_begin(&programs->targets, &programs->recipe);
 
-		int error = load(programs, options);
+		int error = load(programs, options, btf_fd);
 
 		if (error && recipe.extras && !options->extras)
 			checkup_note(checkup, "causes", CHECK_WARN,
@@ -210,6 +214,27 @@ bool programs_start(struct programs *programs, const struct collector_options *o
 		programs_stop(programs);
 	} while (ask_for_less(&recipe, options));
 	return false;
+}
+
+bool programs_start(struct programs *programs, const struct collector_options *options,
+		    struct host_facts *host, struct checkup *checkup)
+{
+	struct kernel_types types;
+	struct recipe recipe;
+	size_t object_size;
+	const void *object = kvmlens_bpf__elf_bytes(&object_size);
+
+	libbpf_set_print(options->verbose ? print_message : NULL);
+	kernel_types_load(&types, host->isa, checkup);
+
+	bool usable = recipe_write(&recipe, &types, options, host, checkup);
+	int btf_fd = usable ? trimmed_btf_open(&types, object, object_size) : -1;
+
+	kernel_types_free(&types);
+	usable = usable && start_what_works(programs, recipe, btf_fd, options, checkup);
+	if (btf_fd >= 0)
+		close(btf_fd);
+	return usable;
 }
 
 void programs_stop(struct programs *programs)

@@ -165,11 +165,11 @@ static void name_inhibits(struct host_facts *host, const struct kernel_types *ty
 	}
 }
 
-bool recipe_write(struct recipe *recipe, const struct collector_options *options,
-		  struct host_facts *host, struct checkup *checkup)
+bool recipe_write(struct recipe *recipe, const struct kernel_types *types,
+		  const struct collector_options *options, struct host_facts *host,
+		  struct checkup *checkup)
 {
-	struct kernel_types types;
-	bool usable = kernel_types_load(&types, host->isa, checkup);
+	bool usable = !checkup_failed(checkup);
 
 	*recipe = (struct recipe){ .isa = host->isa,
 				   .timed = !options->counts_only,
@@ -179,23 +179,23 @@ bool recipe_write(struct recipe *recipe, const struct collector_options *options
 	for (const struct hook *hook = hooks; hook < hooks + HOOKS; hook++)
 		checkup_note(checkup, hook->name, CHECK_SKIP, NULL, "not tried; %s", hook->purpose);
 	if (usable) {
-		choose_hooks(recipe, &types, checkup);
-		name_inhibits(host, &types);
-		recipe->exit_passes_reason_first = kernel_tracepoint_arity(&types, "kvm_exit") == 3;
+		choose_hooks(recipe, types, checkup);
+		name_inhibits(host, types);
+		recipe->exit_passes_reason_first = kernel_tracepoint_arity(types, "kvm_exit") == 3;
 		recipe->can_cast = !recipe->exit_passes_reason_first &&
-				   kernel_function(&types, "bpf_rdonly_cast").id;
+				   kernel_function(types, "bpf_rdonly_cast").id;
+		recipe->can_look_up = recipe->extras & WITH_DISPATCH &&
+				      kernel_function(types, "bpf_kallsyms_lookup_name").id;
 		checkup_note(checkup, "in-line reads", CHECK_OK, NULL, "%s",
 			     recipe->can_cast ? "the exit code is read in line"
 					      : "not before Linux 6.2; a helper reads the exit "
 						"code, at a little more cost");
 	}
 	if (usable && recipe->extras && host->isa == ISA_VMX) {
-		find_vmx_fields(recipe, &types);
+		find_vmx_fields(recipe, types);
 	} else if (usable && recipe->extras) {
-		recipe->vmcb_offset = kernel_member_offset(&types, "vcpu_svm", "vmcb");
-		recipe->exit_code_offset =
-			kernel_member_offset(&types, "vmcb", "control.exit_code");
+		recipe->vmcb_offset = kernel_member_offset(types, "vcpu_svm", "vmcb");
+		recipe->exit_code_offset = kernel_member_offset(types, "vmcb", "control.exit_code");
 	}
-	kernel_types_free(&types);
 	return !checkup_failed(checkup);
 }

@@ -35,7 +35,7 @@ extern const struct hook hooks[HOOKS];
 struct recipe {
 	enum isa isa;
 	unsigned extras; /* all that may be asked for */
-	bool timed, can_cast, exit_passes_reason_first;
+	bool timed, can_cast, can_look_up, exit_passes_reason_first;
 	bool present[HOOKS];
 	struct kernel_id targets[HOOKS];
 	long regs_avail_offset, vmcb_offset, exit_code_offset;
@@ -43,8 +43,9 @@ struct recipe {
 };
 
 /* Notes each hook in the checkup, and adds to the host's facts. False if nothing can be counted. */
-bool recipe_write(struct recipe *recipe, const struct collector_options *options,
-		  struct host_facts *host, struct checkup *checkup);
+bool recipe_write(struct recipe *recipe, const struct kernel_types *types,
+		  const struct collector_options *options, struct host_facts *host,
+		  struct checkup *checkup);
 
 bool recipe_uses(const struct recipe *recipe, size_t hook);
 

@@ -27,14 +27,14 @@ struct survey {
 static const struct symbol *find_entry(const struct kernel_code *kernel)
 {
 	if (kernel->isa == ISA_VMX)
-		return find_function(kernel->symbols, "vmx_handle_exit", "kvm_intel");
+		return find_function(kernel, "vmx_handle_exit", "kvm_intel");
 	if (kernel->isa != ISA_SVM)
 		return NULL;
 
-	const struct symbol *entry = find_function(kernel->symbols, "svm_handle_exit", "kvm_amd");
+	const struct symbol *entry = find_function(kernel, "svm_handle_exit", "kvm_amd");
 
 	/* Its name in older kernels. */
-	return entry ? entry : find_function(kernel->symbols, "handle_exit", "kvm_amd");
+	return entry ? entry : find_function(kernel, "handle_exit", "kvm_amd");
 }
 
 /* A code is also compared for other ends. Its rung is the match that keeps it from the table. */
@@ -139,7 +139,7 @@ static const char *name_handlers(const struct survey *survey, struct routes *rou
 		if (!table[fate->code])
 			continue;
 
-		const struct symbol *handler = symbols_at(kernel->symbols, table[fate->code]);
+		const struct symbol *handler = function_holding(kernel, table[fate->code]);
 
 		if (!handler || handler->address != table[fate->code])
 			return "the handler table holds something other than functions";
@@ -167,7 +167,7 @@ static const char *survey_routes(struct survey *survey, struct routes *routes)
 		return problem;
 	}
 
-	const struct symbol *function = symbols_at(survey->kernel->symbols, survey->branch.address);
+	const struct symbol *function = function_holding(survey->kernel, survey->branch.address);
 
 	routes->branch = survey->branch.kind;
 	routes->branch_offset = survey->branch.address - function->address;

@@ -7,7 +7,11 @@
 
 struct kernel_code {
 	enum isa isa;
+	/* All of the kernel's functions; or NULL, and then the next two look them up. */
 	const struct symbols *symbols;
+	const struct symbol *(*symbol_at)(void *context, uint64_t address);
+	uint64_t (*address_of)(void *context,
+			       const char *name); /* or of "module:name"; 0 if none */
 	/* Reads any amount of the kernel's memory. */
 	bool (*read)(void *context, uint64_t address, void *buffer, size_t size);
 	void *context;

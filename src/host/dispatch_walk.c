@@ -68,7 +68,7 @@ static struct function *function_at(struct dispatch *dispatch, uint64_t address)
 		if (holds(dispatch->functions[i].symbol, address))
 			return &dispatch->functions[i];
 
-	const struct symbol *symbol = symbols_at(kernel->symbols, address);
+	const struct symbol *symbol = function_holding(kernel, address);
 	uint8_t *bytes = symbol && dispatch->function_count < MAX_FUNCTIONS
 				 ? read_function(kernel, symbol)
 				 : NULL;
@@ -128,12 +128,12 @@ static bool is_branch(const struct instruction *instruction)
 	       instruction->operation == OP_JUMP_IF;
 }
 
-static void resolve_target(const struct symbols *symbols, struct step *step)
+static void resolve_target(const struct kernel_code *kernel, struct step *step)
 {
 	bool is_call = step->instruction.operation == OP_CALL;
 	uint64_t target = step->instruction.first.number;
 	const struct symbol *function =
-		is_call ? called_function(symbols, target) : symbols_at(symbols, target);
+		is_call ? called_function(kernel, target) : function_holding(kernel, target);
 
 	step->callee = callee_of(function);
 	step->target = function && function->address > target ? function->address : target;
@@ -159,7 +159,7 @@ static struct step *step_at(struct dispatch *dispatch, struct function *function
 	step->instruction = decode_instruction(function->bytes + offset,
 					       function->symbol->size - offset, address);
 	if (is_branch(&step->instruction) && step->instruction.first.type == OPERAND_NUMBER)
-		resolve_target(dispatch->given.kernel->symbols, step);
+		resolve_target(dispatch->given.kernel, step);
 	return function->steps[offset] = step;
 }
 

@@ -3,12 +3,15 @@
 
 #include "host/dispatch_code.h"
 
+/* NULL if no function holds the address. */
+const struct symbol *function_holding(const struct kernel_code *kernel, uint64_t address);
+
 /* In that module, or built in. NULL if there is none. */
-const struct symbol *find_function(const struct symbols *symbols, const char *name,
+const struct symbol *find_function(const struct kernel_code *kernel, const char *name,
 				   const char *module);
 
 /* The function that a direct call leads to, or NULL. */
-const struct symbol *called_function(const struct symbols *symbols, uint64_t target);
+const struct symbol *called_function(const struct kernel_code *kernel, uint64_t target);
 
 /* Also true of the parts and copies that compilers make, such as "name.cold". */
 bool function_is(const struct symbol *function, const char *name);

@@ -3,7 +3,7 @@
 #include "host/instruction.h"
 #include "host/kernel_text.h"
 
-static enum answer sweep(const struct symbols *symbols, const struct symbol *walker,
+static enum answer sweep(const struct kernel_code *kernel, const struct symbol *walker,
 			 const uint8_t *bytes)
 {
 	enum answer fenced = ANSWER_UNKNOWN;
@@ -18,7 +18,7 @@ static enum answer sweep(const struct symbols *symbols, const struct symbol *wal
 		if (next.operation != OP_CALL || next.first.type != OPERAND_NUMBER)
 			continue;
 
-		const struct symbol *callee = called_function(symbols, next.first.number);
+		const struct symbol *callee = called_function(kernel, next.first.number);
 
 		if (function_starts_with(callee, "__get_user_nocheck_"))
 			return ANSWER_YES;
@@ -31,10 +31,9 @@ static enum answer sweep(const struct symbols *symbols, const struct symbol *wal
 
 enum answer page_walker_is_fenced(const struct kernel_code *kernel)
 {
-	const struct symbol *walker =
-		find_function(kernel->symbols, "paging64_walk_addr_generic", "kvm");
+	const struct symbol *walker = find_function(kernel, "paging64_walk_addr_generic", "kvm");
 	uint8_t *bytes = walker ? read_function(kernel, walker) : NULL;
-	enum answer fenced = bytes ? sweep(kernel->symbols, walker, bytes) : ANSWER_UNKNOWN;
+	enum answer fenced = bytes ? sweep(kernel, walker, bytes) : ANSWER_UNKNOWN;
 
 	free(bytes);
 	return fenced;
