@@ -139,9 +139,10 @@ static __noinline int end_exit_with_detours(struct slot *slot, __u64 elapsed, __
 	return 0;
 }
 
-static __noinline __u64 held_stall(struct slot *slot, __u64 elapsed, __u64 polled_total)
+/* Global, so that the verifier does not follow each of its ways through the rest of the hook. */
+__noinline __u64 held_stall(struct slot *slot, __u64 elapsed, __u64 polled_total)
 {
-	return close_detours(slot, elapsed, polled_total);
+	return slot ? close_detours(slot, elapsed, polled_total) : NOT_TIMED;
 }
 
 static __always_inline void end_held_exit(struct slot *slot, const struct kvm_vcpu *vcpu,

@@ -27,9 +27,12 @@ static __always_inline const struct task_struct *thread_of(const struct kvm_vcpu
 	return link ? (const void *)(link - offset_of(struct task_struct, pid_links)) : NULL;
 }
 
-static __always_inline enum vcpu_state observe_state(const struct kvm_vcpu *vcpu,
-						     const struct task_struct *thread)
+/* Global, or the verifier would walk adopt() once for each state. */
+__noinline enum vcpu_state observe_state(__u64 vcpu_address, __u64 thread_address)
 {
+	const struct kvm_vcpu *vcpu = (const void *)vcpu_address;
+	const struct task_struct *thread = (const void *)thread_address;
+
 	if (!thread)
 		return STATE_STOPPED;
 	if (vcpu_of_notifier(BPF_CORE_READ(thread, preempt_notifiers.first)) == vcpu) {
@@ -69,7 +72,8 @@ int kvmlens_discover(const struct bpf_iter__task_file *context)
 	const struct task_struct *thread = thread_of(vcpu);
 
 	vcpus_found++;
-	count_loss(adopt(vcpu, owner, observe_state(vcpu, thread))); /* its open exit */
+	/* What is lost is its open exit. */
+	count_loss(adopt(vcpu, owner, observe_state((__u64)vcpu, (__u64)thread)));
 
 	struct slot *slot = slot_of_vcpu(vcpu);
 
