@@ -61,14 +61,15 @@ stop_lab() {
 
 # Prints the line that answers a job, or fails if none comes.
 exchange() {
-	local job give_up=$((SECONDS + 150 * SLOWNESS))
+	local job pause=0.01 looks=0 give_up=$((SECONDS + 150 * SLOWNESS))
 	job=$(quote "$1")
 	printf '%s\n' "${job//$'\n'/\'\"\$nl\"\'}" >&7
 	# A read that times out can swallow input, so only look whether there is any.
 	until read -r -t 0 -u 8; do
 		if ! lab_is_up || ((SECONDS > give_up)); then return 1; fi
 		# Nothing writes to this pipe. It is a sleep that starts no program.
-		read -r -t 0.05 <>"$STATE/silence" || true
+		read -r -t $pause <>"$STATE/silence" || true
+		((++looks < 50)) || pause=0.05
 	done
 	timeout --foreground $((150 * SLOWNESS)) head -n 1 <&8
 } 7<>"$STATE/jobs" 8<>"$STATE/replies"
@@ -96,6 +97,7 @@ ask_lab() {
 # Runs a script in the lab, and gives its output and status. It has the functions of jobs.sh.
 lab() {
 	local status out err
+	: >"$BATS_TEST_TMPDIR/sent"
 	ask_lab "$1" >"$STATE/answer" || return 125
 	IFS=: read -r status out err <"$STATE/answer"
 	[[ -z $out ]] || base64 -d <<<"$out"
@@ -126,6 +128,7 @@ focus_on() {
 	jq -sc -L "$PROJECT/tests" --arg name "$1" 'include "seen"; only_vm($name)[]'
 }
 
+# A test that has only looked at what another one observed leaves nothing behind.
 teardown() {
-	! lab_is_up || lab stop_background
+	[[ ! -e $BATS_TEST_TMPDIR/sent ]] || ! lab_is_up || lab stop_background
 }

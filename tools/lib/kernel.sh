@@ -1,6 +1,14 @@
 # shellcheck shell=bash
 # Finds, downloads and caches the kernels that the lab and its guests boot.
 
+# Kernel options that only save time. The first skips a search for writable code.
+# shellcheck disable=SC2034 # for those that boot one
+QUICK_BOOT=(
+	rodata=off init_on_alloc=0 cryptomgr.notests
+	"initcall_blacklist=$(printf %s, jent_mod_init trace_eval_init init_blk_tracer \
+		ftrace_check_for_weak_functions load_system_certificate_list)bpf_tcp_ca_kfunc_init"
+)
+
 # Prints the package that holds the newest Debian kernel of a series such as 6.12.
 kernel_package() {
 	command -v apt-cache >/dev/null || return 1
