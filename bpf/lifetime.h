@@ -7,14 +7,15 @@
 static __always_inline bool is_vcpu_file(const struct file *file)
 {
 	const __u64 prefix = 0x757063762d6d766b; /* "kvm-vcpu" */
-	const struct dentry *dentry = file->f_path.dentry;
+	const struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
 	struct {
 		__u64 first;
 		char next;
 	} name;
 
-	return dentry->d_sb->s_magic == ANON_INODE_FS_MAGIC &&
-	       !bpf_probe_read_kernel(&name, sizeof(name.first) + 1, dentry->d_name.name) &&
+	return BPF_CORE_READ(dentry, d_sb, s_magic) == ANON_INODE_FS_MAGIC &&
+	       !bpf_probe_read_kernel(&name, sizeof(name.first) + 1,
+				      BPF_CORE_READ(dentry, d_name.name)) &&
 	       name.first == prefix && name.next == ':';
 }
 
@@ -26,9 +27,12 @@ static __always_inline const struct task_struct *thread_of(const struct kvm_vcpu
 	return link ? (const void *)(link - offset_of(struct task_struct, pid_links)) : NULL;
 }
 
-static __always_inline enum vcpu_state observe_state(const struct kvm_vcpu *vcpu,
-						     const struct task_struct *thread)
+/* Global, or the verifier would walk adopt() once for each state. */
+__noinline enum vcpu_state observe_state(__u64 vcpu_address, __u64 thread_address)
 {
+	const struct kvm_vcpu *vcpu = (const void *)vcpu_address;
+	const struct task_struct *thread = (const void *)thread_address;
+
 	if (!thread)
 		return STATE_STOPPED;
 	if (vcpu_of_notifier(BPF_CORE_READ(thread, preempt_notifiers.first)) == vcpu) {
@@ -68,7 +72,8 @@ int kvmlens_discover(const struct bpf_iter__task_file *context)
 	const struct task_struct *thread = thread_of(vcpu);
 
 	vcpus_found++;
-	count_loss(adopt(vcpu, owner, observe_state(vcpu, thread))); /* its open exit */
+	/* What is lost is its open exit. */
+	count_loss(adopt(vcpu, owner, observe_state((__u64)vcpu, (__u64)thread)));
 
 	struct slot *slot = slot_of_vcpu(vcpu);
 
@@ -133,7 +138,7 @@ int kvmlens_thread_end(const struct task_struct *const *arguments)
 		retire(slot);
 	}
 	bpf_map_delete_elem(&threads, &tid);
-	if (tgid == (__u32)task->tgid && !task->signal->live.counter) {
+	if (tgid == (__u32)task->tgid && !BPF_CORE_READ(task, signal, live.counter)) {
 		process->ended = true;
 		wake_user_space();
 	}
