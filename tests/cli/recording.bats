@@ -6,7 +6,7 @@
 #     exitgen hlt --halt 2ms -d 4 --name quiet & exitgen cpuid,msr -n 2000 --vcpus 2 --name web
 #     exitgen port --port 0x608 -d 3 --name timer; wait'
 # exitgen counted 1,824 rounds for quiet and 14,663 for timer.
-# shellcheck disable=SC2154 # run sets stderr
+# shellcheck disable=SC2154,SC2016 # run sets stderr, and some dollars are jq's
 
 bats_require_minimum_version 1.5.0
 
