@@ -9,6 +9,8 @@ extern void *bpf_rdonly_cast(const void *address, __u32 btf_id) __ksym __weak;
 
 #define offset_of(type, field) bpf_core_field_offset(((type *)0)->field)
 
+#define as_words(address) ((struct range *)bpf_rdonly_cast(address, bpf_core_type_id_kernel(struct range)))
+
 /*
  * Reads a word that no typed pointer leads to. From 6.2, a cast to any type of the kernel proper
  * (module types are refused) allows a plain load, which is some 70 instructions cheaper.
@@ -18,9 +20,7 @@ static __always_inline __u64 read_word(const void *address, bool can_cast)
 	__u64 word;
 
 	if (can_cast)
-		return ((struct range *)bpf_rdonly_cast(address,
-							bpf_core_type_id_kernel(struct range)))
-			->start;
+		return as_words(address)->start;
 	bpf_probe_read_kernel(&word, sizeof(word), address);
 	return word;
 }
@@ -46,36 +46,43 @@ static __always_inline struct kvm_vcpu *exiting_vcpu(void *const *arguments)
 		 ? offset_of(struct vcpu_vmx___vt, vt.field)                                       \
 		 : offset_of(struct vcpu_vmx, field))
 
-/* Where the vendor describes the last exit: the VMCB, or Intel's vCPU. */
-static __always_inline const char *exit_record(const struct kvm_vcpu *vcpu, bool on_svm,
-					       bool can_cast)
+#define code_in_vmcb(vmcb_address) ((const char *)(vmcb_address) + offset_of(struct vmcb, control.exit_code))
+#define vmcb_of_code(address) ((address)-offset_of(struct vmcb, control.exit_code))
+
+/* Where the vendor keeps the exit code. On AMD, a nested guest has a VMCB of its own. */
+static __always_inline const char *code_address(const struct kvm_vcpu *vcpu, bool is_nested,
+						bool can_cast)
 {
 	const char *vendor = (const char *)vcpu;
 
-	if (on_svm)
-		return (const char *)read_word(vendor + offset_of(struct vcpu_svm, vmcb), can_cast);
-	return vendor;
+	if (isa != ISA_SVM)
+		return vendor + vmx_offset_of(exit_reason);
+	return code_in_vmcb(read_word(vendor + (is_nested ? offset_of(struct vcpu_svm, vmcb)
+							  : offset_of(struct vcpu_svm, vmcb01.ptr)),
+				      can_cast));
 }
 
-static __always_inline __u32 exit_code(const char *record, bool on_svm, bool can_cast)
+/* Where the code is 64 bits wide, its low half says it all. */
+static __always_inline __u64 read_code(const char *address, bool can_cast)
 {
-	/* Where the code is 64 bits wide, its low half says it all. */
-	if (on_svm)
-		return read_word(record + offset_of(struct vmcb, control.exit_code), can_cast);
-	/* The upper half holds flags. */
-	if (bpf_core_field_exists(((struct vcpu_vmx___vt *)0)->vt))
-		return (__u16)read_word(record + offset_of(struct vcpu_vmx___vt, vt.exit_reason),
-					can_cast);
-	return (__u16)read_word(record + offset_of(struct vcpu_vmx, exit_reason), can_cast);
+	if (can_cast)
+		return *(volatile __u32 *)&as_words(address)->start;
+	return (__u32)read_word(address, false);
+}
+
+/* Intel's code has flags in its upper half. */
+static __always_inline __u64 without_flags(__u64 key)
+{
+	return isa == ISA_VMX ? key & ~0xffff0000ULL : key;
 }
 
 /* The key of the last exit, for a vCPU known only by its address. */
 static __always_inline __u64 last_exit_key(const struct kvm_vcpu *vcpu)
 {
-	bool on_svm = isa == ISA_SVM;
+	bool is_nested = BPF_CORE_READ(vcpu, stat.guest_mode);
 
-	return exit_code(exit_record(vcpu, on_svm, false), on_svm, false) |
-	       (BPF_CORE_READ(vcpu, stat.guest_mode) ? KEY_NESTED : 0);
+	return without_flags(read_code(code_address(vcpu, is_nested, false), false)) |
+	       (is_nested ? KEY_NESTED : 0);
 }
 
 static __always_inline struct kvm_vcpu *vcpu_of_notifier(void *notifier)

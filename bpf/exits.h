@@ -4,7 +4,7 @@
 #include "slots.h"
 #include "trace.h"
 
-/* One exit in this many also times the hook itself. */
+/* For the screen, one exit in this many also times the hook itself. */
 #define HOOK_SAMPLE_PERIOD 256
 
 /*
@@ -47,31 +47,35 @@ static __always_inline int on_exit(void *const *arguments, enum variant variant,
 		now = with_times ? bpf_ktime_get_ns() : 0;
 	}
 
-	bool on_svm = isa == ISA_SVM;
-	const char *record = exit_record(vcpu, on_svm, can_cast);
-	__u64 key = exit_code(record, on_svm, can_cast);
+	const char *code = (const char *)slot->head.code_address;
+	__u64 key, index;
 
-	if (unlikely(vcpu->stat.guest_mode))
-		key |= KEY_NESTED;
+	if (likely(!vcpu->stat.guest_mode)) {
+		key = read_code(code, can_cast);
+		index = hinted_row(slot, (__u8)key);
+	} else {
+		code = code_address(vcpu, true, can_cast);
+		key = read_code(code, can_cast) | KEY_NESTED;
+		index = hinted_row(slot, key);
+	}
 
-	__u64 index = bounded_row(slot->row_hints[row_hint(key)]);
-	struct exit_row *row = &slot->rows[index];
+	struct row_base *base = base_of_row(slot, index);
 
-	barrier_var(row); /* or the compiler works the address out twice */
-	if (unlikely(row->key != key)) {
-		index = find_row(slot, key);
-		row = row_at(slot, index);
+	if (unlikely(base->row.key != key)) {
+		key = without_flags(key);
+		index = bounded_row(find_row(slot, key));
+		base = base_of_row(slot, index);
 	}
 
 	struct slot_head *head = &slot->head;
 	__u64 exits;
 
-	if (variant == HOLDS && holding && hold(head, vcpu, record, key, can_cast)) {
+	if (variant == HOLDS && holding && hold(head, vcpu, vmcb_of_code(code), key, can_cast)) {
 		head->held.reason_row = index;
 		index = HELD_ROW;
 		exits = head->held.count + 1;
 	} else {
-		exits = ++row->exits;
+		exits = ++base->row.exits;
 	}
 
 	if (!with_times)
@@ -81,7 +85,7 @@ static __always_inline int on_exit(void *const *arguments, enum variant variant,
 	head->guest_ns += begin_change(head, now);
 	head->row = index;
 	end_change(head, now, STATE_EXITED);
-	if (unlikely(exits % HOOK_SAMPLE_PERIOD == 0)) {
+	if (variant == HOLDS && unlikely(exits % HOOK_SAMPLE_PERIOD == 0)) {
 		head->hook_ns += bpf_ktime_get_ns() - now;
 		head->hook_samples++;
 	}
@@ -192,11 +196,11 @@ static __always_inline int on_entry(const struct kvm_vcpu *vcpu, bool can_hold, 
 
 	if (can_hold && head->row == HELD_ROW) {
 		end_held_exit(slot, vcpu, elapsed, polled_total, now, can_cast);
-	} else if (likely(head->state == STATE_EXITED && polled_total == head->poll_seen)) {
-		struct exit_row *row = row_at(slot, head->row);
+	} else if (likely(head->state == STATE_EXITED) && likely(polled_total == head->poll_seen)) {
+		struct row_base *base = base_of_row(slot, bounded_row(head->row));
 
-		row->ns[PART_KERNEL] += elapsed;
-		record_stall(row, elapsed);
+		base->row.ns[PART_KERNEL] += elapsed;
+		record_stall(&base->row, elapsed);
 	} else {
 		end_exit_with_detours(slot, elapsed, polled_total);
 	}

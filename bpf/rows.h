@@ -18,8 +18,28 @@ static __always_inline __u64 row_hint(__u64 key)
 
 static __always_inline __u64 bounded_row(__u64 index)
 {
-	barrier_var(index); /* or the verifier loses the bound */
-	return likely(index <= HELD_ROW) ? index : OTHER_ROW;
+	/* In C, the compiler would add a move, and the verifier lose the bound. */
+	asm("if %0 <= %1 goto +1\n%0 = %2" : "+r"(index) : "i"(HELD_ROW), "i"(OTHER_ROW));
+	return index;
+}
+
+static __always_inline __u64 hinted_row(const struct slot *slot, __u64 key)
+{
+	return bounded_row(slot->row_hints[key >> 8 ? row_hint(key) : key]);
+}
+
+/* A row at a constant distance from a pointer, which saves the addition of that distance. */
+struct row_base {
+	char before[__builtin_offsetof(struct slot, rows)];
+	struct exit_row row;
+};
+
+static __always_inline struct row_base *base_of_row(struct slot *slot, __u64 bounded_index)
+{
+	struct row_base *base = (void *)slot + bounded_index * sizeof(struct exit_row);
+
+	barrier_var(base); /* or the compiler works it out again at each use */
+	return base;
 }
 
 static __always_inline struct exit_row *row_at(struct slot *slot, __u64 index)

@@ -162,6 +162,7 @@ static __noinline enum loss adopt(const struct kvm_vcpu *vcpu, const struct task
 	head->process_start = start;
 	head->kvm = (__u64)BPF_CORE_READ(vcpu, kvm);
 	head->vcpu_id = BPF_CORE_READ(vcpu, vcpu_id);
+	head->code_address = (__u64)code_address(vcpu, false, false);
 	head->poll_seen = probe_polled_ns(vcpu);
 	slot->rows[OTHER_ROW].key = KEY_OTHER;
 	head->rows_used = OTHER_ROW + 1;
@@ -220,6 +221,8 @@ static __noinline struct slot *claim_slot(const struct kvm_vcpu *vcpu, enum vcpu
 
 	if (slot->head.tid != tid || !thread || thread->slot != slot->head.id)
 		bind_thread(slot, task);
+	if (!timed) /* it may be a new vCPU after all */
+		slot->head.code_address = (__u64)code_address(vcpu, false, false);
 	leave_hint(slot);
 	return slot;
 }

@@ -77,15 +77,25 @@ static __always_inline __u64 settle(struct slot *slot, __u64 polled_total)
 	return stall;
 }
 
-static __always_inline void record_stall(struct exit_row *row, __u64 stall)
+/* Global, so that the verifier walks its many ways once. */
+__noinline int record_long_stall(struct exit_row *row, __u64 stall)
 {
 	__u64 bucket = bucket_of(stall);
 
+	barrier_var(bucket);
+	if (row && bucket < BUCKETS)
+		row->buckets[bucket]++;
+	return 0;
+}
+
+static __always_inline void record_stall(struct exit_row *row, __u64 stall)
+{
 	if (unlikely(stall > row->max_ns))
 		row->max_ns = stall;
-	barrier_var(bucket);
-	if (likely(bucket < BUCKETS))
-		row->buckets[bucket]++;
+	if (likely(stall < 1 << SHORT_NS_BITS))
+		row->buckets[bucket_of_short(stall)]++;
+	else
+		record_long_stall(row, stall);
 }
 
 static __always_inline __u64 own_run_delay(void)

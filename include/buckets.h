@@ -9,37 +9,34 @@
 #define BUCKETS 124
 #define BUCKET_UNIT_SHIFT 4
 
+#define SHORT_NS_BITS 14
+
+/* Of a time whose highest bit is that one. The asm keeps the compiler from merging the branches. */
+#define bucket_in_doubling(ns, bit)                                                                \
+	({                                                                                         \
+		__u64 bucket = ((ns) >> ((bit)-2)) + 4 * ((bit)-6);                                \
+		asm volatile("" : "+r"(bucket));                                                   \
+		bucket;                                                                            \
+	})
+
+/* BPF cannot count leading zeros, so this searches for the highest bit. */
+static inline __attribute__((always_inline)) __u64 bucket_of_short(__u64 ns)
+{
+	if (ns < 1 << 10) {
+		if (ns < 1 << 8)
+			return ns < 1 << 7 ? bucket_in_doubling(ns, 6) : bucket_in_doubling(ns, 7);
+		return ns < 1 << 9 ? bucket_in_doubling(ns, 8) : bucket_in_doubling(ns, 9);
+	}
+	if (ns < 1 << 12)
+		return ns < 1 << 11 ? bucket_in_doubling(ns, 10) : bucket_in_doubling(ns, 11);
+	return ns < 1 << 13 ? bucket_in_doubling(ns, 12) : bucket_in_doubling(ns, 13);
+}
+
 static inline __attribute__((always_inline)) __u64 bucket_of(__u64 ns)
 {
-	__u64 units = ns >> BUCKET_UNIT_SHIFT, bucket = 0;
+	__u64 doublings = ns >> 30 ? 24 : ns >> 22 ? 16 : ns >> SHORT_NS_BITS ? 8 : 0;
 
-	/* BPF cannot count leading zeros. Most exits are short, so the long ones branch off first.
-	 */
-	if (__builtin_expect(units >= 1 << 10, 0)) {
-		if (units >> 32)
-			return BUCKETS - 1;
-		if (units >= 1 << 18) {
-			units >>= 16;
-			bucket += 16 * 4UL;
-		}
-		if (units >= 1 << 10) {
-			units >>= 8;
-			bucket += 8 * 4UL;
-		}
-	}
-	if (units >= 1 << 6) {
-		units >>= 4;
-		bucket += 4 * 4UL;
-	}
-	if (units >= 1 << 4) {
-		units >>= 2;
-		bucket += 2 * 4UL;
-	}
-	if (units >= 1 << 3) {
-		units >>= 1;
-		bucket += 4;
-	}
-	return bucket + units;
+	return ns >> 36 ? BUCKETS - 1 : bucket_of_short(ns >> doublings) + 4 * doublings;
 }
 
 /* The shortest time in a bucket. */

@@ -143,8 +143,9 @@ struct slot_head {
 	__u64 poll_seen;      /* KVM's polling counters at the last entry */
 	__u64 open_kernel_ns; /* of the open exit; not in its row until polling is told apart */
 	__u64 open_stall_ns;  /* the rest of its stall, which is in its row */
-	__u64 run_delay_seen;
+	__u64 code_address; /* of the exit code, unless a nested guest runs */
 
+	__u64 run_delay_seen;
 	__u32 tid;
 	__u32 adopted; /* the open exit began unseen, so its length is unknown */
 	__u64 hook_ns, hook_samples;
@@ -152,8 +153,8 @@ struct slot_head {
 	__u64 born, died;
 	__u32 rows_used;
 	__u32 vcpu_id;
-	__u64 kvm;
 
+	__u64 kvm;
 	__u64 process_start;
 	__u32 tgid;
 	__u32 id;
