@@ -9,7 +9,8 @@ extern void *bpf_rdonly_cast(const void *address, __u32 btf_id) __ksym __weak;
 
 #define offset_of(type, field) bpf_core_field_offset(((type *)0)->field)
 
-#define as_words(address) ((struct range *)bpf_rdonly_cast(address, bpf_core_type_id_kernel(struct range)))
+#define as_words(address)                                                                          \
+	((struct range *)bpf_rdonly_cast(address, bpf_core_type_id_kernel(struct range)))
 
 /*
  * Reads a word that no typed pointer leads to. From 6.2, a cast to any type of the kernel proper
@@ -46,7 +47,8 @@ static __always_inline struct kvm_vcpu *exiting_vcpu(void *const *arguments)
 		 ? offset_of(struct vcpu_vmx___vt, vt.field)                                       \
 		 : offset_of(struct vcpu_vmx, field))
 
-#define code_in_vmcb(vmcb_address) ((const char *)(vmcb_address) + offset_of(struct vmcb, control.exit_code))
+#define code_in_vmcb(vmcb_address)                                                                 \
+	((const char *)(vmcb_address) + offset_of(struct vmcb, control.exit_code))
 #define vmcb_of_code(address) ((address)-offset_of(struct vmcb, control.exit_code))
 
 /* Where the vendor keeps the exit code. On AMD, a nested guest has a VMCB of its own. */

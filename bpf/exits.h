@@ -29,7 +29,6 @@ enum variant {
 static __always_inline int on_exit(void *const *arguments, enum variant variant, bool can_cast)
 {
 	bool with_times = variant != COUNTS;
-	__u64 now = with_times ? bpf_ktime_get_ns() : 0;
 	const struct kvm_vcpu *vcpu = can_cast ? arguments[0] : exiting_vcpu(arguments);
 
 	if (!vcpu)
@@ -44,9 +43,9 @@ static __always_inline int on_exit(void *const *arguments, enum variant variant,
 		slot = claim_slot(vcpu, STATE_GUEST, true);
 		if (!slot)
 			return 0;
-		now = with_times ? bpf_ktime_get_ns() : 0;
 	}
 
+	__u64 now = with_times ? bpf_ktime_get_ns() : 0;
 	const char *code = (const char *)slot->head.code_address;
 	__u64 key, index;
 

@@ -5,7 +5,17 @@
 
 /* User space sizes those with max_entries 1 from its limits. */
 
-/* Slots come in chunks, which user space adds as vCPUs appear and maps into its own memory. */
+/* The slots that a host of this size is likely to need. They take one look-up, and not two. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct slot));
+} first_slots SEC(".maps");
+
+/* Further slots come in chunks, which user space adds as vCPUs appear and maps into its own memory.
+ */
 struct chunk {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(map_flags, BPF_F_MMAPABLE);
@@ -88,14 +98,14 @@ struct {
 	__type(value, struct loss_counts);
 } losses SEC(".maps");
 
-/* The keys of a slot, or its annex, in its two maps. */
+/* The keys of a slot, or its annex, in its maps. */
 struct slot_keys {
-	__u32 chunk, index;
+	__u32 id, chunk, index;
 };
 
 static __always_inline struct slot_keys keys_of(__u32 id)
 {
-	return (struct slot_keys){ id / SLOTS_PER_CHUNK, id % SLOTS_PER_CHUNK };
+	return (struct slot_keys){ id, id / SLOTS_PER_CHUNK, id % SLOTS_PER_CHUNK };
 }
 
 /* The verifier turns both lookups into a few instructions. */

@@ -14,7 +14,9 @@ static struct {
 
 static __always_inline struct slot *slot_by_keys(const struct slot_keys *keys)
 {
-	return in_chunks(&chunks, keys);
+	struct slot *slot = bpf_map_lookup_elem(&first_slots, &keys->id);
+
+	return likely(slot) ? slot : in_chunks(&chunks, keys);
 }
 
 static __always_inline struct slot *slot_at(__u32 id)

@@ -143,7 +143,7 @@ struct slot_head {
 	__u64 poll_seen;      /* KVM's polling counters at the last entry */
 	__u64 open_kernel_ns; /* of the open exit; not in its row until polling is told apart */
 	__u64 open_stall_ns;  /* the rest of its stall, which is in its row */
-	__u64 code_address; /* of the exit code, unless a nested guest runs */
+	__u64 code_address;   /* of the exit code, unless a nested guest runs */
 
 	__u64 run_delay_seen;
 	__u32 tid;
@@ -173,7 +173,7 @@ struct slot {
 	struct slot_head head;
 	__u8 row_hints[ROW_HINTS];
 	struct exit_row rows[HELD_ROW + 1];
-};
+} __attribute__((aligned(2 * CACHE_LINE))); /* CPUs fetch lines in pairs */
 
 /* A process that has run a vCPU, by its id in the first pid namespace. */
 struct process_record {

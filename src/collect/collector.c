@@ -272,8 +272,8 @@ static bool begin_watching(struct collector *collector, struct checkup *checkup)
 	collector->roster.processes_fd = bpf_map__fd(bpf->maps.processes);
 	collector->events =
 		ring_buffer__new(bpf_map__fd(bpf->maps.events), on_event, collector, NULL);
-	pool_init(&collector->pool, &collector->programs, collector->options.max_vcpus);
 	if (!collector->events ||
+	    !pool_init(&collector->pool, &collector->programs, collector->options.max_vcpus) ||
 	    (collector->options.extras & WITH_TRACE && !tracer_start(&collector->tracer, bpf)))
 		return false;
 

@@ -4,14 +4,37 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/user.h>
 #include <unistd.h>
 
 /* Growing takes an RCU grace period. This many vCPUs can start meanwhile with nothing lost. */
 #define SPARE_SLOTS 128
 #define GROWTH_STEP 32
 #define MAX_BATCH 128
+#define LIKELY_VCPUS_PER_CPU 4
+#define MAX_LIKELY_VCPUS 1024
 
-void pool_init(struct pool *pool, const struct programs *programs, uint32_t limit)
+uint32_t pool_likely_size(void)
+{
+	return slots_for(
+		MIN(LIKELY_VCPUS_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN), MAX_LIKELY_VCPUS) +
+		SPARE_SLOTS);
+}
+
+_Static_assert(SLOTS_PER_CHUNK * sizeof(struct slot) % PAGE_SIZE == 0,
+	       "each chunk is unmapped by itself");
+
+static bool map_chunks(struct shelf *shelf, int fd, size_t count)
+{
+	size_t size = SLOTS_PER_CHUNK * shelf->item_size;
+	char *first = mmap(NULL, count * size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	for (size_t i = 0; first != MAP_FAILED && i < count; i++)
+		*vec_push(shelf->chunks) = first + i * size;
+	return first != MAP_FAILED;
+}
+
+bool pool_init(struct pool *pool, const struct programs *programs, uint32_t limit)
 {
 	const struct kvmlens_bpf *bpf = programs->bpf;
 
@@ -25,6 +48,8 @@ void pool_init(struct pool *pool, const struct programs *programs, uint32_t limi
 					    { 0 } },
 			       .free_fd = bpf_map__fd(bpf->maps.free_slots),
 			       .limit = limit };
+	return map_chunks(&pool->slots, bpf_map__fd(bpf->maps.first_slots),
+			  bpf_map__max_entries(bpf->maps.first_slots) / SLOTS_PER_CHUNK);
 }
 
 static void drop_chunks(struct shelf *shelf, size_t keep)
@@ -78,18 +103,10 @@ static int create_chunk(struct shelf *shelf)
 	int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, shelf->name, sizeof(uint32_t), shelf->item_size,
 				SLOTS_PER_CHUNK, &options);
 
-	if (fd < 0)
-		return -1;
-
-	void *chunk = mmap(NULL, SLOTS_PER_CHUNK * shelf->item_size, PROT_READ | PROT_WRITE,
-			   MAP_SHARED, fd, 0);
-
-	if (chunk == MAP_FAILED) {
-		close(fd);
-		return -1;
-	}
-	*vec_push(shelf->chunks) = chunk;
-	return fd;
+	if (fd < 0 || map_chunks(shelf, fd, 1))
+		return fd;
+	close(fd);
+	return -1;
 }
 
 /* Returns how many of the chunks the programs can now reach. */
@@ -133,7 +150,7 @@ static uint32_t fill(struct shelf *shelf, uint32_t wanted)
 {
 	while (add_batch(shelf, wanted))
 		continue;
-	return capacity_of(shelf);
+	return MIN(capacity_of(shelf), slots_for(wanted));
 }
 
 void pool_reserve(struct pool *pool, uint32_t vcpus)

@@ -17,7 +17,11 @@ struct pool {
 	uint32_t size, limit;
 };
 
-void pool_init(struct pool *pool, const struct programs *programs, uint32_t limit);
+/* Of the slots that are made at once, before the vCPUs can be counted. */
+uint32_t pool_likely_size(void);
+
+/* False if they cannot be mapped. */
+bool pool_init(struct pool *pool, const struct programs *programs, uint32_t limit);
 void pool_free(struct pool *pool);
 
 /* Makes room for this many more vCPUs and some to spare, as far as the limit and memory allow. */

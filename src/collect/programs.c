@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "collect/pool.h"
 #include "collect/probes.h"
 #include "collect/trimmed_btf.h"
 #include "host/facts.h"
@@ -74,6 +75,7 @@ static void configure(struct kvmlens_bpf *bpf, const struct collector_options *o
 		configure_trace(bpf, options, recipe->isa);
 	bpf_map__set_autocreate(bpf->maps.annexes, needs_annexes(recipe));
 	bpf_map__set_autocreate(bpf->maps.slow_exits, recipe->extras & WITH_TRACE);
+	bpf_map__set_max_entries(bpf->maps.first_slots, MIN(pool_likely_size(), slots));
 	bpf_map__set_max_entries(bpf->maps.chunks, slots / SLOTS_PER_CHUNK);
 	bpf_map__set_max_entries(bpf->maps.annexes, slots / SLOTS_PER_CHUNK);
 	bpf_map__set_max_entries(bpf->maps.free_slots, slots);
