@@ -37,9 +37,7 @@ static __always_inline int on_exit(void *const *arguments, enum variant variant,
 	struct slot *slot = hinted_slot(vcpu->cpu);
 
 	/* A new vCPU's first exit is seen with a count of 0 or 1; see is_same_vcpu(). */
-	bool may_be_stale = variant == COUNTS || (variant == HOLDS && !timed);
-
-	if (unlikely(!holds(slot, vcpu) || (may_be_stale && vcpu->stat.exits <= 1))) {
+	if (unlikely(!holds(slot, vcpu)) || (variant != TIMES && unlikely(vcpu->stat.exits <= 1))) {
 		slot = claim_slot(vcpu, STATE_GUEST, true);
 		if (!slot)
 			return 0;

@@ -11,9 +11,7 @@
 
 static __always_inline struct annex *annex_of(const struct slot *slot)
 {
-	struct slot_keys keys = keys_of(slot->head.id);
-
-	return with_annexes ? in_chunks(&annexes, &keys) : NULL;
+	return with_annexes ? in_chunks(&annexes, &slot->head.keys) : NULL;
 }
 
 static __always_inline bool awaits_place(const struct slot_head *head)
@@ -109,20 +107,22 @@ static __always_inline struct exit_row *place(struct slot *slot)
 
 	held->count++;
 	if (likely(annex)) {
-		__u64 index = first_site(held);
-
 		if (unlikely(held->marks & MARK_PROBED))
 			count_way(annex, held);
-		row = &site_at(annex, index)->row;
-		if (unlikely(!is_site_of(site_at(annex, index), held))) {
+
+		__u64 index = first_site(held);
+		struct site_row *site = site_at(annex, index);
+
+		barrier_var(site); /* or the compiler works it out again at each use */
+		if (unlikely(!is_site_of(site, held))) {
 			index = find_site(annex, held, index);
-			row = &site_at(annex, index)->row;
+			site = site_at(annex, index);
 		}
 		if (likely(index < SITE_ROWS)) {
 			held->row = FIRST_SITE_ROW + index;
 			barrier();
-			row->exits++;
-			return row;
+			site->row.exits++;
+			return &site->row;
 		}
 	}
 	held->row = held->reason_row;

@@ -106,7 +106,7 @@ int kvmlens_sample(const struct bpf_iter__task *context)
 	if (timed && slot && slot->head.tid == (__u32)task->pid) {
 		const struct kvm_vcpu *vcpu = (const void *)slot->head.vcpu;
 
-		sample.slot = slot->head.id;
+		sample.slot = slot->head.keys.id;
 		sample.since = slot->head.since;
 		barrier();
 		sample.waited_ns = run_delay_so_far(task) - slot->head.run_delay_seen;

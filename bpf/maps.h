@@ -98,11 +98,6 @@ struct {
 	__type(value, struct loss_counts);
 } losses SEC(".maps");
 
-/* The keys of a slot, or its annex, in its maps. */
-struct slot_keys {
-	__u32 id, chunk, index;
-};
-
 static __always_inline struct slot_keys keys_of(__u32 id)
 {
 	return (struct slot_keys){ id, id / SLOTS_PER_CHUNK, id % SLOTS_PER_CHUNK };

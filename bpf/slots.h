@@ -33,7 +33,7 @@ static __always_inline struct slot *hinted_slot(__u32 cpu)
 
 static __always_inline void leave_hint(const struct slot *slot)
 {
-	cpu_hints[bpf_get_smp_processor_id() % CPU_HINTS].keys = keys_of(slot->head.id);
+	cpu_hints[bpf_get_smp_processor_id() % CPU_HINTS].keys = slot->head.keys;
 }
 
 static __always_inline bool holds(const struct slot *slot, const struct kvm_vcpu *vcpu)
@@ -89,7 +89,7 @@ static __noinline int bind_thread(struct slot *slot, const struct task_struct *t
 	__u32 tid = BPF_CORE_READ(task, pid);
 	struct vcpu_thread thread = { .slot_born = slot->head.born,
 				      .charged_ns = BPF_CORE_READ(task, se.sum_exec_runtime),
-				      .slot = slot->head.id };
+				      .slot = slot->head.keys.id };
 
 	if (charge_thread(tid, thread.charged_ns) != slot)
 		bpf_map_update_elem(&threads, &tid, &thread, BPF_ANY);
@@ -159,7 +159,7 @@ static __noinline enum loss adopt(const struct kvm_vcpu *vcpu, const struct task
 	struct slot_head *head = &slot->head;
 	bool has_exited = BPF_CORE_READ(vcpu, stat.exits);
 
-	head->id = id;
+	head->keys = keys_of(id);
 	head->tgid = tgid;
 	head->process_start = start;
 	head->kvm = (__u64)BPF_CORE_READ(vcpu, kvm);
@@ -221,7 +221,7 @@ static __noinline struct slot *claim_slot(const struct kvm_vcpu *vcpu, enum vcpu
 	__u32 tid = task->pid;
 	const struct vcpu_thread *thread = bpf_map_lookup_elem(&threads, &tid);
 
-	if (slot->head.tid != tid || !thread || thread->slot != slot->head.id)
+	if (slot->head.tid != tid || !thread || thread->slot != slot->head.keys.id)
 		bind_thread(slot, task);
 	if (!timed) /* it may be a new vCPU after all */
 		slot->head.code_address = (__u64)code_address(vcpu, false, false);

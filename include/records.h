@@ -130,6 +130,11 @@ struct vcpu_traits {
 	__u64 throttled_ns, quota_ns, period_ns; /* of its thread's cgroups; the tightest quota */
 };
 
+/* The keys of a slot, or its annex, in its maps. */
+struct slot_keys {
+	__u32 id, chunk, index;
+};
+
 /*
  * One vCPU. Only the thread that runs it writes here, so nothing is atomic. While it writes, since
  * is 0: a reader that sees the same other value before and after has a consistent copy.
@@ -145,26 +150,27 @@ struct slot_head {
 	__u64 open_stall_ns;  /* the rest of its stall, which is in its row */
 	__u64 code_address;   /* of the exit code, unless a nested guest runs */
 
+	/* An exit with a detour or a cause touches this line too. */
 	__u64 run_delay_seen;
 	__u32 tid;
-	__u32 adopted; /* the open exit began unseen, so its length is unknown */
-	__u64 hook_ns, hook_samples;
-	__u64 cpu_ns;
-	__u64 born, died;
-	__u32 rows_used;
-	__u32 vcpu_id;
-
-	__u64 kvm;
-	__u64 process_start;
-	__u32 tgid;
-	__u32 id;
-	struct exit_date date;
-	__u64 unknown_waits;
+	__u32 adopted;         /* the open exit began unseen, so its length is unknown */
 	__u32 wait_is_unknown; /* run_delay has counted sleep; set while the thread sleeps */
-	__u32 muted;           /* user space wants none of its exits traced */
+	struct slot_keys keys;
+	__u64 unknown_waits;
+	__u64 hook_ns, hook_samples;
 	__u64 trace_due;
 
 	struct held_exit held __attribute__((aligned(CACHE_LINE)));
+
+	__u64 cpu_ns __attribute__((aligned(CACHE_LINE)));
+	__u64 born, died;
+	__u32 rows_used;
+	__u32 vcpu_id;
+	__u64 kvm;
+	__u64 process_start;
+	__u32 tgid;
+	__u32 muted; /* user space wants none of its exits traced */
+	struct exit_date date;
 	struct vcpu_traits traits;
 	__u64 trace_drops;
 } __attribute__((aligned(CACHE_LINE)));
