@@ -88,13 +88,6 @@ static const char *why_not(const struct rule *rule, const struct snapshot *snaps
 	return NULL;
 }
 
-static int most_at_stake_first(const void *left, const void *right)
-{
-	const struct finding *a = left, *b = right;
-
-	return compare_words(&b->stake_ns, &a->stake_ns, 1) ?: strcmp(a->id, b->id) ?: strcmp(a->vm.id, b->vm.id);
-}
-
 /* The VMs that a long run has folded into one are no VM to advise on. */
 static bool is_advised(const struct vm *vm, const struct filter *filter)
 {
@@ -120,9 +113,7 @@ void advise(struct advice *advice, const struct snapshot *snapshot, const struct
 			if (!advice->checks.items[i].why_not)
 				apply(rule, &scene, advice);
 	}
-	if (advice->findings.count)
-		qsort(advice->findings.items, advice->findings.count, sizeof(struct finding),
-		      most_at_stake_first);
+	advice_sort(advice);
 }
 
 static bool has_causes(const struct exit_kind *exit)

@@ -27,7 +27,10 @@ static void print_advice(const struct series *series, const struct snapshot *sna
 	const struct options *options = series->options;
 	struct advice advice;
 
-	advise(&advice, snapshot, &options->filter);
+	if (series->episodes)
+		advise_with_episodes(&advice, snapshot, series->episodes, &options->filter);
+	else
+		advise(&advice, snapshot, &options->filter);
 	printers[options->format](series->out,
 				  &(struct advice_page){ snapshot, &advice, series->is_first });
 	if (options->format != FORMAT_JSON)

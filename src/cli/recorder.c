@@ -6,6 +6,7 @@
 
 #include "cli/cli.h"
 #include "host/facts.h"
+#include "host/files.h"
 #include "model/parse.h"
 #include "model/units.h"
 #include "view/text.h"
@@ -50,6 +51,10 @@ bool recorder_open(struct recorder *recorder, const struct options *options)
 {
 	struct writer_options record = options->record;
 
+	if (options->output && is_same_file(options->output, record.path)) {
+		warnx("-o and --record name the same file");
+		return false;
+	}
 	record.is_private = options->collector.extras & WITH_RIPS;
 	*recorder = (struct recorder){ .options = options, .inventory_age_ns = INVENTORY_GAP_NS };
 	return checked(writer_open(&recorder->writer, &record), options);
@@ -71,6 +76,7 @@ bool recorder_add(struct recorder *recorder, const struct snapshot *interval)
 		if (!options->record.has_chosen_vms ||
 		    filter_takes_vm(&options->filter, &vm->identity))
 			*vec_push(chosen.vms) = *vm;
+	recorder->has_vms |= chosen.vms.count > 0;
 	recorder->has_failed |=
 		!checked(writer_add(&recorder->writer, &chosen, &recorder->inventory), options);
 	vec_free(chosen.vms);
@@ -85,6 +91,8 @@ bool recorder_close(struct recorder *recorder)
 				recorder->options) &&
 			!recorder->has_failed;
 
+	if (writer->options.has_chosen_vms && !recorder->has_vms)
+		warnx("warning: no VM matched --vm");
 	if (writer->intervals_without_causes)
 		warnx("warning: %s intervals were too large, and are recorded without causes",
 		      say_count(writer->intervals_without_causes).text);

@@ -8,7 +8,7 @@ struct recorder {
 	struct writer writer;
 	struct inventory inventory;
 	uint64_t inventory_age_ns;
-	bool has_failed;
+	bool has_vms, has_failed;
 };
 
 /* Before anything is attached, so that a refusal is quick. */

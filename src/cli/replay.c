@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "model/parse.h"
 #include "model/prune.h"
 #include "model/units.h"
 #include "view/text.h"
@@ -81,6 +82,13 @@ static bool choose_range(struct replay *replay, const struct time_range *range)
 	const char *problem = moment_resolve(range->from, start_ns, end_ns, &from_ns)
 				      ?: moment_resolve(range->to, start_ns, end_ns, &to_ns);
 
+	/* As in --from 01:30 --to 23:59, where the day before is nearer to the recording. */
+	if (!problem && range->to.kind == MOMENT_TIME_OF_DAY && to_ns < start_ns &&
+	    range->from.kind && to_ns < from_ns)
+		to_ns += NS_PER_DAY;
+	if (!problem && range->from.kind == MOMENT_TIME_OF_DAY && from_ns > end_ns &&
+	    from_ns >= NS_PER_DAY && range->to.kind && to_ns < from_ns)
+		from_ns -= NS_PER_DAY;
 	if (range->length_ns && range->to.kind)
 		from_ns = to_ns > range->length_ns ? to_ns - range->length_ns : 0;
 	else if (range->length_ns)
@@ -168,16 +176,21 @@ void replay_add(struct snapshot *sum, const struct snapshot *interval, const str
 }
 
 bool replay_sum(struct replay *replay, size_t first, size_t end, const struct filter *filter,
-		struct snapshot *sum)
+		struct snapshot *sum, struct episodes *episodes)
 {
-	struct snapshot interval = { 0 };
-	bool is_read = recording_read(&replay->recording, replay->first + first, sum);
+	struct snapshot later = { 0 };
+	bool is_read = true;
 
-	for (size_t index = first + 1; is_read && index < end; index++)
-		if ((is_read =
-			     recording_read(&replay->recording, replay->first + index, &interval)))
-			replay_add(sum, &interval, filter);
-	snapshot_clear(&interval);
+	for (size_t index = first; is_read && index < end; index++) {
+		struct snapshot *interval = index == first ? sum : &later;
+
+		is_read = recording_read(&replay->recording, replay->first + index, interval);
+		if (is_read && episodes)
+			episodes_add(episodes, interval, filter);
+		if (is_read && interval != sum)
+			replay_add(sum, interval, filter);
+	}
+	snapshot_clear(&later);
 	return is_read;
 }
 

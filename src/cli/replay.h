@@ -1,7 +1,7 @@
 /* The part of a recording that the options ask for. Each function says what went wrong. */
 #pragma once
 
-#include "model/filter.h"
+#include "advise/episodes.h"
 #include "model/moment.h"
 #include "record/reader.h"
 
@@ -22,9 +22,10 @@ bool replay_read(struct replay *replay, size_t index, struct snapshot *interval)
 /* As snapshot_add(), in bounded memory: past a limit, the VMs that ended first are folded. */
 void replay_add(struct snapshot *sum, const struct snapshot *interval, const struct filter *filter);
 
-/* Replaces the sum by that of the intervals from first to before end. It is silent. */
+/* Replaces the sum by that of the intervals from first to before end. It is silent. The episodes,
+ * unless NULL, get them too. */
 bool replay_sum(struct replay *replay, size_t first, size_t end, const struct filter *filter,
-		struct snapshot *sum);
+		struct snapshot *sum, struct episodes *episodes);
 /* Says why that failed. */
 void replay_complain(const struct replay *replay);
 

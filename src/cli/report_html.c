@@ -9,7 +9,7 @@
 #include "view/html/page.h"
 
 static bool read_all(struct replay *replay, const struct filter *filter, struct snapshot *sum,
-		     struct timeline *timeline)
+		     struct timeline *timeline, struct episodes *episodes)
 {
 	struct snapshot interval = { 0 };
 	bool is_read = true;
@@ -18,6 +18,7 @@ static bool read_all(struct replay *replay, const struct filter *filter, struct 
 		if ((is_read = replay_read(replay, index, &interval))) {
 			require_reasons_of(filter, interval.host.isa);
 			timeline_add(timeline, &interval, filter);
+			episodes_add(episodes, &interval, filter);
 			replay_add(sum, &interval, filter);
 		}
 	snapshot_clear(&interval);
@@ -25,7 +26,8 @@ static bool read_all(struct replay *replay, const struct filter *filter, struct 
 }
 
 static bool print(const struct options *options, const struct replay *replay,
-		  const struct snapshot *sum, const struct timeline *timeline)
+		  const struct snapshot *sum, const struct timeline *timeline,
+		  struct episodes *episodes)
 {
 	FILE *out = sink_open(options->output);
 	struct dispatch_facts facts;
@@ -51,7 +53,7 @@ static bool print(const struct options *options, const struct replay *replay,
 
 	if (!out)
 		return false;
-	advise(&advice, &advised, &options->filter);
+	advise_with_episodes(&advice, &advised, episodes, &options->filter);
 	html_print_page(out, &page);
 	advice_free(&advice);
 	return sink_close(out, options->output);
@@ -69,11 +71,13 @@ int report_html(const struct options *options)
 		return STATUS_FAILED;
 
 	struct snapshot sum = { 0 };
+	struct episodes episodes = { 0 };
 	struct timeline timeline = { .intervals = replay.count };
 	bool is_fine = !replay_is_at(&replay, options->output) &&
-		       read_all(&replay, &options->filter, &sum, &timeline) &&
-		       print(options, &replay, &sum, &timeline);
+		       read_all(&replay, &options->filter, &sum, &timeline, &episodes) &&
+		       print(options, &replay, &sum, &timeline, &episodes);
 
+	episodes_clear(&episodes);
 	timeline_free(&timeline);
 	snapshot_clear(&sum);
 	replay_close(&replay);

@@ -93,8 +93,8 @@ int series_run(const struct options *options, print_snapshot *print, void *conte
 
 	struct options watched = *options;
 
-	/* These cost next to nothing, and advice would go wrong without them. */
-	if (recorder) {
+	/* Beside the times these cost next to nothing, and advice would go wrong without them. */
+	if (recorder && !options->collector.counts_only) {
 		watched.collector.extras |= WITH_DISPATCH;
 		watched.collector.reads_setup = true;
 	}

@@ -1,6 +1,7 @@
 /* Watches the host, or reads a recording, and prints what it saw: once, or at each interval. */
 #pragma once
 
+#include "advise/episodes.h"
 #include "cli/options.h"
 
 struct series {
@@ -8,6 +9,7 @@ struct series {
 	FILE *out;
 	bool is_first, is_last, was_stopped;
 	void *context;
+	struct episodes *episodes; /* of a recording that is read for advice; else NULL */
 };
 
 typedef void print_snapshot(const struct series *series, const struct snapshot *snapshot);

@@ -17,7 +17,8 @@ static bool check_extras(const struct replay *replay, const struct snapshot *sna
 		return false;
 	}
 	if (missing & WITH_DISPATCH && !wanted->needs_times) {
-		warnx("%s was recorded without dispatch; 'kvmlens record' has it", replay->name);
+		warnx("%s was recorded with --counts-only, which leaves out dispatch",
+		      replay->name);
 		return false;
 	}
 	if (is_first && missing & WITH_CAUSES)
@@ -35,7 +36,7 @@ static bool read_step(struct replay *replay, const struct series *series, size_t
 {
 	const struct options *options = series->options;
 
-	if (!replay_sum(replay, first, end, &options->filter, snapshot)) {
+	if (!replay_sum(replay, first, end, &options->filter, snapshot, series->episodes)) {
 		replay_complain(replay);
 		return false;
 	}
@@ -75,7 +76,10 @@ static bool print_steps(struct replay *replay, struct series *series, print_snap
 
 int series_replay(const struct options *options, print_snapshot *print, void *context)
 {
-	struct series series = { .options = options, .context = context };
+	struct episodes episodes = { 0 };
+	struct series series = { .options = options,
+				 .context = context,
+				 .episodes = options->collector.needs_times ? &episodes : NULL };
 	struct replay replay;
 
 	if (!replay_open(&replay, options->recording, &options->range))
@@ -86,6 +90,7 @@ int series_replay(const struct options *options, print_snapshot *print, void *co
 
 	if (series.out)
 		is_fine &= sink_close(series.out, options->output);
+	episodes_clear(&episodes);
 	replay_close(&replay);
 	return is_fine ? STATUS_OK : STATUS_FAILED;
 }

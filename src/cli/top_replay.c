@@ -31,7 +31,7 @@ static size_t first_of(const struct player *player, size_t step)
 static bool read_step(struct player *player, size_t step, struct snapshot *snapshot)
 {
 	return replay_sum(&player->replay, first_of(player, step), first_of(player, step + 1),
-			  player->top.filter, snapshot);
+			  player->top.filter, snapshot, NULL);
 }
 
 static bool show_step(struct player *player, size_t step)

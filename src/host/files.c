@@ -31,6 +31,14 @@ char *read_file(const char *path, size_t limit, size_t *length)
 	return text;
 }
 
+bool is_same_file(const char *path, const char *other_path)
+{
+	struct stat a, b;
+
+	return !stat(path, &a) && !stat(other_path, &b) && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
 bool file_exists(const char *path)
 {
 	return !access(path, F_OK);

@@ -14,6 +14,7 @@ char *read_file(const char *path, size_t limit, size_t *length);
 enum answer read_switch(const char *path);
 
 bool file_exists(const char *path);
+bool is_same_file(const char *path, const char *other_path);
 
 /* The kernel gives its first namespaces fixed inodes. */
 #define FIRST_USER_NAMESPACE 0xeffffffd

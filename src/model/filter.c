@@ -21,7 +21,7 @@ bool filter_takes_vm(const struct filter *filter, const struct vm_identity *vm)
 	vec_each(wanted, filter->vms)
 		if (is_called(vm, *wanted))
 			return true;
-	return !filter->vms.count;
+	return !filter->vms.count || vm->is_remainder;
 }
 
 bool filter_takes_vcpu(const struct filter *filter, uint64_t id)

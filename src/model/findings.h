@@ -55,6 +55,8 @@ struct assignment {
 /* NAME=VALUE, of one that has a setting. */
 struct assignment finding_assignment(const struct finding *finding);
 
+void advice_sort(struct advice *advice);
+
 /* The first finding above info, or NULL. */
 const struct finding *advice_headline(const struct advice *advice);
 void finding_free(struct finding *finding);

@@ -8,7 +8,6 @@
 #include "model/parse.h"
 
 #define SECONDS_PER_DAY 86400L
-#define NS_PER_DAY (SECONDS_PER_DAY * NS_PER_S)
 /* 2001 and 2100. No offset is as long as the first. */
 #define FIRST_UNIX_TIME 1000000000L
 #define LAST_UNIX_TIME 4102444800L
@@ -44,15 +43,20 @@ static uint64_t take_fraction(const char **text)
 	return ns;
 }
 
-static bool take_zone(const char *text, struct tm *fields)
+static const char *skip_utc(const char *text)
 {
 	text = skip_blanks(text);
-	if (!strncasecmp(text, "UTC", 3) || !strncasecmp(text, "GMT", 3))
-		text += 3;
+	return !strncasecmp(text, "UTC", 3) || !strncasecmp(text, "GMT", 3) ? text + 3 : text;
+}
+
+/* Go prints both an offset and a name. */
+static bool take_zone(const char *text, struct tm *fields)
+{
+	text = skip_utc(text);
 	if (*text == 'z')
 		text++;
-	else if (*text)
-		take(&text, "%z", fields);
+	else if (*text && take(&text, "%z", fields) && !fields->tm_gmtoff)
+		text = skip_utc(text);
 	return !*skip_blanks(text);
 }
 
@@ -98,6 +102,8 @@ const char *parse_moment(const char *text, struct moment *moment)
 	}
 	if (*text && strpbrk(text + 1, ":-/"))
 		return parse_clock(text, moment);
+	if (*text == '0' && isdigit((unsigned char)text[1]))
+		return "write a time of day with a colon, as in 01:30, and an offset as +90s";
 	moment->kind = *text == '-' ? MOMENT_BEFORE_END : MOMENT_AFTER_START;
 	return parse_duration(text + (*text == '-' || *text == '+'), &moment->ns) ? expected : NULL;
 }

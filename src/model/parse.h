@@ -9,6 +9,7 @@
 #define NS_PER_US 1000ULL
 #define NS_PER_MS 1000000ULL
 #define NS_PER_S 1000000000ULL
+#define NS_PER_DAY (86400 * NS_PER_S)
 
 /* Each returns NULL, or what is wrong with the text. */
 

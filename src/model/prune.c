@@ -6,13 +6,26 @@ struct pruning {
 	size_t excess;
 	struct vm *remainder;
 	unsigned extras;
-	const struct filter *spared; /* or NULL */
+	const struct filter *filter;
 };
 
-static bool survives(struct vm *vm, struct pruning *pruning)
+static bool is_too_many(const struct vm *vm, const struct pruning *pruning)
 {
-	if (!vm->ended || vm == pruning->remainder || !pruning->excess ||
-	    (pruning->spared && filter_takes_vm(pruning->spared, &vm->identity)))
+	return vm->ended && vm->serial != REMAINDER_SERIAL && pruning->excess;
+}
+
+static bool is_not_dropped(struct vm *vm, struct pruning *pruning)
+{
+	if (!is_too_many(vm, pruning) || filter_takes_vm(pruning->filter, &vm->identity))
+		return true;
+	vm_free(vm);
+	pruning->excess--;
+	return false;
+}
+
+static bool is_not_folded(struct vm *vm, struct pruning *pruning)
+{
+	if (!is_too_many(vm, pruning))
 		return true;
 	vm_add(pruning->remainder, vm, pruning->extras);
 	vm_free(vm);
@@ -29,13 +42,15 @@ void snapshot_prune(struct snapshot *snapshot, size_t keep, const struct filter 
 	if (ended <= keep)
 		return;
 
-	/* It comes first, so filtering never moves it. */
-	struct pruning pruning = { ended - keep, vec_get(snapshot->vms, REMAINDER_SERIAL),
-				   snapshot->extras, filter };
+	struct pruning pruning = { ended - keep, NULL, snapshot->extras, filter };
 
-	vec_filter(snapshot->vms, survives, &pruning);
-	pruning.spared = NULL;
-	vec_filter(snapshot->vms, survives, &pruning);
-	pruning.remainder->identity = (struct vm_identity){ .name = "(earlier VMs)" };
+	vec_filter(snapshot->vms, is_not_dropped, &pruning);
+	if (!pruning.excess)
+		return;
+	/* It comes first, so filtering never moves it. */
+	pruning.remainder = vec_get(snapshot->vms, REMAINDER_SERIAL);
+	vec_filter(snapshot->vms, is_not_folded, &pruning);
+	pruning.remainder->identity =
+		(struct vm_identity){ .name = "(earlier VMs)", .is_remainder = true };
 	pruning.remainder->traits = (struct vm_traits){ 0 };
 }

@@ -4,7 +4,7 @@
 #include "model/filter.h"
 
 /*
- * Folds VMs that have ended into one, until at most keep others remain: first those that the
- * filter leaves out, then the oldest.
+ * Leaves at most keep VMs that have ended. It first drops those that the filter leaves out, then
+ * folds the oldest into one, which every filter takes.
  */
 void snapshot_prune(struct snapshot *snapshot, size_t keep, const struct filter *filter);

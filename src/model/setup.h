@@ -15,6 +15,11 @@ struct host_setup {
 	uint64_t cpu_mhz; /* 0 if unknown */
 };
 
+static inline bool same_settings(const struct host_setup *a, const struct host_setup *b)
+{
+	return !__builtin_memcmp(a, b, offsetof(struct host_setup, has_tdp));
+}
+
 /* From a VMM's arguments. Without CONFIG_KNOWN, a bit that is missing says nothing. */
 enum vm_config {
 	CONFIG_KNOWN = 1 << 0,

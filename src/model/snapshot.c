@@ -63,6 +63,7 @@ void snapshot_add(struct snapshot *sum, const struct snapshot *next)
 	sum->setup = next->setup;
 	sum->host_idle_ns = add_known(sum->host_idle_ns, next->host_idle_ns);
 	sum->timed = next->timed;
+	sum->has_chosen_vms = next->has_chosen_vms;
 	sum->duration_ns += next->duration_ns;
 	sum->unknown_waits += next->unknown_waits;
 	sum->probe_misses += next->probe_misses;

@@ -18,7 +18,8 @@ struct vm_identity {
 	char vmm[WORD_SIZE], platform[WORD_SIZE], platform_id[WORD_SIZE];
 	unsigned config; /* enum vm_config */
 	uint32_t pid;
-	uint32_t ordinal; /* 0 for the first VM of its process */
+	bool is_remainder; /* see snapshot_prune() */
+	uint32_t ordinal;  /* 0 for the first VM of its process */
 };
 
 struct reason_row {
@@ -119,6 +120,7 @@ struct snapshot {
 	uint64_t start_ns;       /* since 1970 */
 	uint64_t duration_ns;
 	bool timed;
+	bool has_chosen_vms;                   /* and not all of the host's */
 	unsigned extras;                       /* those that were watched for the whole span */
 	const struct dispatch_facts *dispatch; /* with WITH_DISPATCH; not its own */
 	uint64_t lost[LOSSES];

@@ -8,6 +8,8 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "model/parse.h"
+#include "model/units.h"
 #include "record/format.h"
 
 /* So that no sum of a start and a duration wraps. It is in the year 2116. */
@@ -223,23 +225,37 @@ static bool read_context(struct recording *recording, uint64_t offset)
 	return true;
 }
 
+static bool read_interval(struct recording *recording, uint64_t offset, struct snapshot *snapshot)
+{
+	struct codec codec;
+
+	if (!unpack(recording, offset, &codec))
+		return false;
+	code_interval(&codec, snapshot);
+	return finish(recording, offset, &codec);
+}
+
 bool recording_read(struct recording *recording, size_t index, struct snapshot *snapshot)
 {
 	const struct interval_entry *entry = &recording->intervals.items[index];
-	struct codec codec;
 
 	snapshot_clear(snapshot);
-	if ((entry->context_offset != recording->context_offset &&
-	     !read_context(recording, entry->context_offset)) ||
-	    !unpack(recording, entry->offset, &codec))
+	if (entry->context_offset != recording->context_offset &&
+	    !read_context(recording, entry->context_offset))
 		return false;
-	code_interval(&codec, snapshot);
-	if (!finish(recording, entry->offset, &codec)) {
+	if (!read_interval(recording, entry->offset, snapshot)) {
+		size_t length = strlen(recording->problem);
+
+		snprintf(recording->problem + length, sizeof(recording->problem) - length,
+			 "; --to %s or --from %s reads around it",
+			 say_instant(entry->start_ns).text,
+			 say_instant(entry->start_ns + entry->duration_ns + NS_PER_US).text);
 		snapshot_clear(snapshot);
 		return false;
 	}
 	snapshot->host = recording->context.host;
 	snapshot->setup = recording->context.setup;
+	snapshot->has_chosen_vms = recording->context.has_chosen_vms;
 	snapshot->dispatch = &recording->dispatch;
 	snapshot->start_ns = entry->start_ns;
 	snapshot->duration_ns = entry->duration_ns;

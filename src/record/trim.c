@@ -48,7 +48,13 @@ static bool replace_file(struct writer *writer, const struct interval_entry *fir
 	struct stat old;
 	bool done = fd >= 0 && !flock(fd, LOCK_EX) && !fstat(writer->fd, &old) &&
 		    !fchmod(fd, old.st_mode & ALLPERMS) && copy_from(fd, writer, first) &&
-		    !fdatasync(fd) && !rename(draft, path ?: writer->options.path);
+		    !fdatasync(fd);
+
+	if (done) {
+		(void)!fchown(fd, old.st_uid, old.st_gid); /* as far as we may */
+		done = writer_has_its_name(writer) && !rename(draft, path ?: writer->options.path);
+	}
+
 	int error = errno;
 
 	if (done) {
@@ -92,5 +98,6 @@ bool trim_recording(struct writer *writer, uint64_t span_ns, uint64_t bytes)
 		writer->has_written_context &= !!first;
 	}
 	recording_close(&old);
-	return done;
+	/* If it was moved meanwhile, it stays as it is. */
+	return done || !writer_has_its_name(writer);
 }

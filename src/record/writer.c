@@ -15,6 +15,7 @@
 
 /* A trim copies what stays, so it frees a quarter at a time. */
 #define SLACK 4
+#define PRIVATE_MODE (S_IRUSR | S_IWUSR)
 
 static bool fail(int error)
 {
@@ -55,22 +56,28 @@ bool writer_may_open(const struct writer_options *options)
 static bool open_file(struct writer *writer)
 {
 	const struct writer_options *options = &writer->options;
+	mode_t mode = options->is_private ? PRIVATE_MODE : DEFFILEMODE;
 
-	if (is_stream(options)) {
+	if ((writer->is_stream = is_stream(options))) {
 		writer->fd = is_stdout(options) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
 						: open(options->path, O_WRONLY | O_CLOEXEC);
 		return writer->fd >= 0;
 	}
-	writer->fd = open(options->path,
-			  O_RDWR | O_CREAT | O_CLOEXEC | (options->overwrites ? 0 : O_EXCL),
-			  options->is_private ? S_IRUSR | S_IWUSR : DEFFILEMODE);
-	if (writer->fd < 0)
-		return false;
-	if (flock(writer->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+	writer->fd = open(options->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	writer->is_new = writer->fd >= 0;
+	if (writer->fd < 0 && errno == EEXIST && options->overwrites)
+		writer->fd = open(options->path, O_RDWR | O_CREAT | O_CLOEXEC, mode);
+	if (writer->fd >= 0 && flock(writer->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
 		return fail(EBUSY);
-	if (options->overwrites && options->is_private && fchmod(writer->fd, S_IRUSR | S_IWUSR))
-		return false;
-	return !ftruncate(writer->fd, 0);
+	return writer->fd >= 0;
+}
+
+bool writer_has_its_name(const struct writer *writer)
+{
+	struct stat named, own;
+
+	return !stat(writer->options.path, &named) && !fstat(writer->fd, &own) &&
+	       named.st_dev == own.st_dev && named.st_ino == own.st_ino;
 }
 
 static bool append(struct writer *writer, const void *bytes, size_t size)
@@ -86,14 +93,24 @@ static bool append(struct writer *writer, const void *bytes, size_t size)
 	return true;
 }
 
-bool writer_open(struct writer *writer, const struct writer_options *options)
+/* Only with the first interval, so that a run that records nothing costs no old file. */
+static bool begin_file(struct writer *writer)
 {
 	struct file_head head = { .version = RECORDING_VERSION };
 
 	memcpy(head.magic, RECORDING_MAGIC, sizeof(head.magic));
 	head.crc = head_crc(&head);
+	if (!writer->is_stream && !writer->is_new &&
+	    ((writer->options.is_private && fchmod(writer->fd, PRIVATE_MODE)) ||
+	     ftruncate(writer->fd, 0)))
+		return false;
+	return append(writer, &head, sizeof(head));
+}
+
+bool writer_open(struct writer *writer, const struct writer_options *options)
+{
 	*writer = (struct writer){ .options = *options, .fd = -1 };
-	if (writer_may_open(options) && open_file(writer) && append(writer, &head, sizeof(head)))
+	if (writer_may_open(options) && open_file(writer))
 		return true;
 
 	int error = errno;
@@ -188,7 +205,8 @@ static bool append_interval(struct writer *writer, struct entry entry, uint64_t 
 {
 	if (!entry.size || !writer->context.size)
 		return fail(E2BIG);
-	if (!make_room(writer, room_for(writer, entry.size), duration_ns) ||
+	if ((!writer->size && !begin_file(writer)) ||
+	    !make_room(writer, room_for(writer, entry.size), duration_ns) ||
 	    (!writer->has_written_context &&
 	     !append(writer, writer->context.bytes, writer->context.size)) ||
 	    !append(writer, entry.bytes, entry.size))
@@ -200,9 +218,20 @@ static bool append_interval(struct writer *writer, struct entry entry, uint64_t 
 	return !writer_trims(&writer->options) || !fdatasync(writer->fd);
 }
 
+/* A flight recorder's file is moved aside to keep it, so that one must not be trimmed away. */
+static bool start_anew(struct writer *writer)
+{
+	struct writer_options options = writer->options;
+
+	options.overwrites = false;
+	return writer_close(writer, true) && writer_open(writer, &options);
+}
+
 bool writer_add(struct writer *writer, const struct snapshot *interval,
 		const struct inventory *inventory)
 {
+	if (writer_trims(&writer->options) && !writer_has_its_name(writer) && !start_anew(writer))
+		return false;
 	update_context(writer, interval, inventory);
 
 	struct entry entry = pack_interval(writer, *interval, 0);
@@ -227,11 +256,16 @@ bool writer_close(struct writer *writer, bool is_whole)
 	end.crc = head_crc(&end);
 
 	/* EINVAL: a stream has no disk to wait for. */
-	bool done = !is_whole || (append(writer, &end, sizeof(end)) &&
-				  (!fdatasync(writer->fd) || errno == EINVAL));
+	bool done =
+		!is_whole || !writer->size ||
+		(append(writer, &end, sizeof(end)) && (!fdatasync(writer->fd) || errno == EINVAL));
 
-	free(writer->context.bytes);
+	if (writer->is_new && !writer->size && writer_has_its_name(writer))
+		unlink(writer->options.path);
 	if (writer->fd >= 0)
 		close(writer->fd);
+	free(writer->context.bytes);
+	writer->context = (struct entry){ 0 };
+	writer->fd = -1;
 	return done;
 }

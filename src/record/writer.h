@@ -23,6 +23,7 @@ struct entry {
 struct writer {
 	struct writer_options options;
 	int fd;
+	bool is_stream, is_new;
 	uint64_t size, span_ns, intervals;
 	struct entry context;
 	bool has_written_context;
@@ -38,6 +39,9 @@ bool writer_may_open(const struct writer_options *options);
 bool writer_open(struct writer *writer, const struct writer_options *options);
 bool writer_add(struct writer *writer, const struct snapshot *interval,
 		const struct inventory *inventory);
+
+/* False once the file has been moved or removed. */
+bool writer_has_its_name(const struct writer *writer);
 
 /* Only a whole recording gets the end mark. */
 bool writer_close(struct writer *writer, bool is_whole);

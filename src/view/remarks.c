@@ -23,6 +23,8 @@ char *remark_unfinished(const struct report *report, const struct stuck_vcpu *st
 
 const char *remark_empty(const struct report *report)
 {
+	if (!report->snapshot->vms.count && report->snapshot->has_chosen_vms)
+		return "No VM matched the --vm that this was recorded with.";
 	if (!report->snapshot->vms.count && report->snapshot->host.in_pid_namespace)
 		return "No VM runs in this pid namespace, and none outside it has made an exit.";
 	if (!report->snapshot->vms.count)

@@ -129,3 +129,11 @@ fails() {
 	[[ $(<"$old") == precious ]]
 	cmp after.kvl "$copy"
 }
+
+@test "the two parts of a split do not overlap, and a file does with itself" {
+	local file=$PROJECT/tests/fixtures/lab/before.kvl second
+	for second in 1 2 3 4 5; do
+		has_no_line "$(kvmlens diff "$file" --split "+$second")" 'overlap in time'
+	done
+	has_line "$(kvmlens diff "$file" "$file")" 'overlap in time'
+}

@@ -70,6 +70,7 @@ fails() {
 	observe report v1.kvl --from 1.01 --to 1.02
 	expect 'report.duration_ns | near(5e8; 0.05)'
 	fails 1 'nothing is in that range. It lasts from 2026-12-25T18:46:35Z to' report v1.kvl --from 1h
+	[[ $(kvmlens report v1.kvl --from 18:00 --to 17:00) == "$(kvmlens report v1.kvl)" ]]
 	fails 1 '--from is after --to' report v1.kvl --from 3 --to 1
 	fails 2 "--from '3am': expected a time" report v1.kvl --from 3am
 	fails 2 'are for a recording' advise --from 1
@@ -103,6 +104,8 @@ spoil() {
 	echo kept >old
 	spoil 4000
 	fails 1 'damaged: the entry at byte [0-9]+ fails its checksum' report bad.kvl -o old
+	kvmlens report bad.kvl --to "$(grep -oP -- '--to \K\S+' <<<"$stderr")"
+	kvmlens report bad.kvl --from "$(grep -oP -- '--from \K\S+' <<<"$stderr")"
 	spoil $(($(stat -c %s v1.kvl) - 30))
 	fails 1 'damaged at byte [0-9]+; --to \S+ reads what comes before' report bad.kvl -o old
 	kvmlens report bad.kvl --to "$(grep -oP -- '--to \K\S+' <<<"$stderr")"
@@ -176,6 +179,6 @@ play() {
 @test "top gives the terminal back at a damaged interval, and prints without one" {
 	spoil 4000
 	play bad.kvl
-	sees 'fails its checksum\nended 1'
+	sees 'is damaged(.*\n)+ended 1'
 	[[ $(kvmlens top --replay v1.kvl) == "$(kvmlens report v1.kvl -i 0.5)" ]]
 }

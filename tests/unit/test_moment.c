@@ -40,6 +40,7 @@ TEST(one_instant_in_every_spelling)
 		"-2h",
 		"@1798167600",
 		"1798167600",
+		"2026-12-25 03:00:00.000 +0000 UTC",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(spellings); i++)
@@ -56,7 +57,8 @@ TEST(what_is_no_time_is_refused)
 					     "03:00 CET",  "2026-02-30",
 					     "12/25/2026", "25-12-2026 03:00",
 					     "1969-12-31", "2026-12-25 03",
-					     "--5m" };
+					     "--5m",       "0130",
+					     "01.30" };
 	struct moment moment;
 
 	for (size_t i = 0; i < COUNT_OF(texts); i++)

@@ -13,6 +13,7 @@
 #define INTERVALS 6
 
 static const struct inventory no_inventory;
+static const struct snapshot moment = { .duration_ns = 1 };
 static char path[64];
 
 static void begin(struct writer *writer, struct writer_options options)
@@ -223,7 +224,7 @@ static int open_ended(void)
 	struct writer writer;
 
 	begin(&writer, (struct writer_options){ 0 });
-	assert_true(writer_add(&writer, &(struct snapshot){ .duration_ns = 1 }, &no_inventory));
+	assert_true(writer_add(&writer, &moment, &no_inventory));
 	writer_close(&writer, false);
 
 	int fd = take_file();
@@ -354,13 +355,48 @@ TEST(a_file_is_not_overwritten_unasked_nor_while_it_is_recorded_to)
 	struct writer first, second;
 
 	begin(&first, (struct writer_options){ 0 });
+	assert_true(writer_add(&first, &moment, &no_inventory));
 	assert_false(writer_open(&second, &(struct writer_options){ .path = path }));
 	assert_int_equal(errno, EEXIST);
 	assert_false(writer_open(&second, &(struct writer_options){ path, .overwrites = true }));
 	assert_int_equal(errno, EBUSY);
-	assert_int_equal(lseek(first.fd, 0, SEEK_END), sizeof(struct file_head));
-	writer_close(&first, true);
+	assert_int_equal(lseek(first.fd, 0, SEEK_END), first.size);
+	writer_close(&first, false);
+
+	/* Nor by a run that records nothing. */
+	begin(&second, (struct writer_options){ 0 });
+	assert_true(writer_close(&second, true));
+
+	int fd = take_file();
+
+	assert_int_equal(lseek(fd, 0, SEEK_END), first.size);
+	close(fd);
+	begin(&second, (struct writer_options){ 0 });
+	assert_true(writer_close(&second, true));
+	assert_int_equal(access(path, F_OK), -1);
+}
+
+TEST(a_flight_recorder_leaves_a_moved_file_whole_and_never_replaces_another)
+{
+	struct recording recording;
+	struct writer writer;
+
+	begin(&writer, (struct writer_options){ .keep_ns = 1 });
+	assert_true(writer_add(&writer, &moment, &no_inventory));
+
+	int moved = take_file();
+
+	assert_true(writer_add(&writer, &moment, &no_inventory));
+	assert_int_equal(read_all(moved, &moment, &recording), 1);
+	assert_false(recording.is_cut);
+	close(moved);
 	close(take_file());
+	close(creat(path, S_IRUSR | S_IWUSR));
+	assert_false(writer_add(&writer, &moment, &no_inventory));
+	assert_int_equal(errno, EEXIST);
+	writer_close(&writer, false);
+	assert_int_equal(lseek(moved = take_file(), 0, SEEK_END), 0);
+	close(moved);
 }
 
 RUN(T(random_intervals_come_back_the_same),
@@ -369,4 +405,5 @@ RUN(T(random_intervals_come_back_the_same),
     T(what_views_print_unescaped_comes_back_printable),
     T(a_flight_recorder_keeps_the_newest_within_its_limits),
     T(causes_that_do_not_fit_are_left_out_and_the_totals_stay),
-    T(a_file_is_not_overwritten_unasked_nor_while_it_is_recorded_to))
+    T(a_file_is_not_overwritten_unasked_nor_while_it_is_recorded_to),
+    T(a_flight_recorder_leaves_a_moved_file_whole_and_never_replaces_another))

@@ -82,9 +82,8 @@ static void print_list(FILE *out, const struct advice *advice)
 		     "<p class=\"aside\">And $ more; <code>kvmlens advise</code> lists all.</p>\n",
 		     say_count(advice->findings.count - shown).text);
 	fprintf(out,
-		"<p class=\"aside\">%zu of %zu rules were checked, on each VM's averages. To judge "
-		"a "
-		"short episode, choose it with <code>--from</code> and <code>--to</code>.</p>\n",
+		"<p class=\"aside\">%zu of %zu rules were checked, on each VM's averages over all "
+		"of it and over each minute.</p>\n",
 		applied, advice->checks.count);
 	print_unchecked(out, advice);
 }

@@ -1,0 +1,132 @@
+#include "advise/episodes.h"
+
+#include <string.h>
+
+#include "advise/rule.h"
+#include "model/parse.h"
+
+#define WINDOW_NS (60 * NS_PER_S)
+#define MAX_EPISODES 1000
+
+static bool is_worse(const struct finding *a, const struct finding *b)
+{
+	return a->severity != b->severity ? a->severity > b->severity : a->stake_ns > b->stake_ns;
+}
+
+/* The one that it would take the place of, or NULL. */
+static struct finding *rival_of(const struct advice *advice, const struct finding *finding)
+{
+	struct finding *least = advice->findings.items;
+
+	vec_each(other, advice->findings) {
+		if (other->id == finding->id && !strcmp(other->vm.id, finding->vm.id))
+			return other;
+		least = is_worse(least, other) ? other : least;
+	}
+	return advice->findings.count < MAX_EPISODES ? NULL : least;
+}
+
+/* Takes the finding over, if it returns true. */
+static bool keep_worse(struct advice *advice, const struct finding *finding, bool by_severity_alone)
+{
+	struct finding *rival = rival_of(advice, finding);
+
+	if (rival &&
+	    !(by_severity_alone ? finding->severity > rival->severity : is_worse(finding, rival)))
+		return false;
+	if (rival)
+		finding_free(rival);
+	*(rival ?: vec_push(advice->findings)) = *finding;
+	return true;
+}
+
+static void merge(struct advice *into, struct advice *from, bool by_severity_alone)
+{
+	vec_each(finding, from->findings)
+		if (!keep_worse(into, finding, by_severity_alone))
+			finding_free(finding);
+	from->findings.count = 0;
+	advice_free(from);
+}
+
+static void judge_window(struct episodes *episodes, const struct filter *filter)
+{
+	struct dispatch_facts facts;
+	struct snapshot window = snapshot_narrowed(&episodes->window, ADVICE_EXTRAS, &facts);
+	struct advice advice;
+
+	advise(&advice, &window, filter);
+	vec_each(finding, advice.findings) {
+		char *evidence = finding->evidence;
+
+		finding->evidence = format_text("At its worst, in the %s from %.19sZ: %s",
+						say_duration(window.duration_ns).text,
+						say_instant(window.start_ns).text, evidence);
+		free(evidence);
+	}
+	merge(&episodes->worst, &advice, false);
+	snapshot_clear(&episodes->window);
+	episodes->windows++;
+}
+
+/* A sum tells only of the exits that are unfinished at its end. */
+static bool ends_a_hang(const struct snapshot *window, const struct snapshot *next)
+{
+	vec_each(vm, window->vms)
+		vec_each(vcpu, vm->vcpus) {
+			const struct vm *later_vm =
+				vcpu->unfinished.age_ns ? vec_find(next->vms, vm->serial) : NULL;
+			const struct vcpu *later =
+				later_vm ? vec_find(later_vm->vcpus, vcpu->id) : NULL;
+
+			if (later && later->unfinished.age_ns < vcpu->unfinished.age_ns)
+				return true;
+		}
+	return false;
+}
+
+void episodes_add(struct episodes *episodes, const struct snapshot *interval,
+		  const struct filter *filter)
+{
+	struct snapshot *window = &episodes->window;
+	bool has_new_settings =
+		window->duration_ns && !same_settings(&window->setup, &interval->setup);
+
+	episodes->has_new_settings |= has_new_settings;
+	if (has_new_settings || window->duration_ns >= WINDOW_NS || ends_a_hang(window, interval))
+		judge_window(episodes, filter);
+	snapshot_add(window, interval);
+}
+
+static bool is_worth_telling(struct finding *finding, const struct episodes *episodes)
+{
+	if (episodes->has_new_settings || finding->severity > SEVERITY_INFO)
+		return true;
+	finding_free(finding);
+	return false;
+}
+
+void advise_with_episodes(struct advice *advice, const struct snapshot *sum,
+			  struct episodes *episodes, const struct filter *filter)
+{
+	advise(advice, sum, filter);
+	if (episodes->has_new_settings) {
+		vec_each(finding, advice->findings)
+			finding_free(finding);
+		advice->findings.count = 0;
+	}
+	if (episodes->windows) {
+		judge_window(episodes, filter);
+		vec_filter(episodes->worst.findings, is_worth_telling, episodes);
+		merge(advice, &episodes->worst, true);
+		advice_sort(advice);
+	}
+	episodes_clear(episodes);
+}
+
+void episodes_clear(struct episodes *episodes)
+{
+	snapshot_clear(&episodes->window);
+	advice_free(&episodes->worst);
+	*episodes = (struct episodes){ 0 };
+}
