@@ -24,7 +24,7 @@ SKELETON := $(BUILD)/kvmlens.skel.h
 # `make V=1` shows the commands.
 show = $(if $(V),,@printf '  %-5s %s\n' $(1) $@;) mkdir -p $(@D);
 
-.PHONY: all tools unit-tests fuzzer fuzz deps demo test test-full lint format bench clean
+.PHONY: all tools unit-tests man fuzzer fuzz deps demo test test-full lint format bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -60,6 +60,11 @@ $(SKELETON): bpf/kvmlens.bpf.c $(wildcard bpf/*.h include/*.h) | $(filter deps,$
 		{ echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $(BUILD)/kvmlens.bpf.o name kvmlens_bpf && \
 		echo '// NOLINTEND'; } >$@
 
+man: $(BUILD)/man/kvmlens.1
+
+$(BUILD)/man/kvmlens.1: $(BUILD)/kvmlens tools/manual-pages
+	$(call show,MAN) tools/manual-pages $< $(@D)
+
 # The same sources under ASan and UBSan, in a folder of their own.
 SANITIZED := $(BUILD)/sanitized
 SANITIZE = $(MAKE) --no-print-directory BUILD=$(SANITIZED) SKELETON=$(SKELETON) CC=$(CLANG) \
@@ -85,14 +90,14 @@ bench: tools $(BUILD)/benchmarks/scrape
 	@$(BUILD)/benchmarks/scrape && echo
 	@tools/bench
 
-test: tools unit-tests fuzzer
+test: tools unit-tests fuzzer man
 	@tests/run
 
-test-full: tools unit-tests fuzzer
+test-full: tools unit-tests fuzzer man
 	@tests/run full
 
 C_FILES = $(shell find bpf include src tools tests -name '*.[ch]')
-SHELL_FILES = $(shell grep -rlE '^\#!/.*(sh|bats)$$|^\# shellcheck shell' .ci tools tests)
+SHELL_FILES = $(shell grep -rlE '^\#!/.*(sh|bats)$$|^\# shellcheck shell' .ci completions tools tests)
 
 # The analyzer follows each function for this many steps. Its default, 225000, takes five minutes.
 ANALYZER_STEPS ?= 50000

@@ -102,12 +102,12 @@ void diff_options_parse(struct diff_options *options, int argc, char **argv)
 	};
 	static const struct argp side_options = { .options = sides, .parser = parse_sides };
 	static const struct argp_child groups[] = {
-		{ &range_options, 0, "Which part of both:", 1 },
-		{ &side_options, 0, "Which part of each:", 2 },
-		{ &vm_options, 0, "What to show:", 3 },
-		{ &filter_options, 0, NULL, 3 },
-		{ &report_options, 0, NULL, 3 },
-		{ &output_options, 0, "Output:", 4 },
+		{ &range_options, 0, "Which part of both:", 0 },
+		{ &side_options, 0, "Which part of each:", 0 },
+		{ &vm_options, 0, "What to show:", 0 },
+		{ &filter_options, 0, NULL, 0 },
+		{ &report_options, 0, NULL, 0 },
+		{ &output_options, 0, "Output:", 0 },
 		{ 0 },
 	};
 

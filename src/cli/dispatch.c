@@ -16,12 +16,12 @@ static void print_dispatch(const struct series *series, const struct snapshot *s
 int dispatch_main(int argc, char **argv)
 {
 	static const struct argp_child groups[] = {
-		{ &recording_argument, 0, NULL, 0 },    { &watch_options, 0, "What to watch:", 1 },
-		{ &range_options, 0, NULL, 1 },         { &interval_options, 0, NULL, 1 },
-		{ &counts_options, 0, NULL, 1 },        { &probe_options, 0, NULL, 1 },
-		{ &vm_options, 0, "What to show:", 2 }, { &filter_options, 0, NULL, 2 },
-		{ &output_options, 0, "Output:", 3 },   { &also_record_options, 0, NULL, 3 },
-		{ &force_options, 0, NULL, 3 },         { 0 },
+		{ &recording_argument, 0, NULL, 0 },    { &watch_options, 0, "What to watch:", 0 },
+		{ &range_options, 0, NULL, 0 },         { &interval_options, 0, NULL, 0 },
+		{ &counts_options, 0, NULL, 0 },        { &probe_options, 0, NULL, 0 },
+		{ &vm_options, 0, "What to show:", 0 }, { &filter_options, 0, NULL, 0 },
+		{ &output_options, 0, "Output:", 0 },   { &also_record_options, 0, NULL, 0 },
+		{ &force_options, 0, NULL, 0 },         { 0 },
 	};
 	struct options options;
 

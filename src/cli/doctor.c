@@ -11,10 +11,14 @@ int doctor_main(int argc, char **argv)
 	struct options options;
 	struct checkup checkup = { 0 };
 
-	options_parse(&options, groups, NULL,
-		      "Say what works on this host, what does not, and how to fix it. It attaches "
-		      "each hook for a moment.\vThe status is 3 if this host cannot be profiled.",
-		      argc, argv);
+	options_parse(
+		&options, groups, NULL,
+		"Say what works on this host, what does not, and how to fix it. It attaches "
+		"each hook for a moment.\vThe status is 3 if this host cannot be profiled.\n\n"
+		"Examples:\n"
+		"  kvmlens doctor\n"
+		"  kvmlens doctor --format json",
+		argc, argv);
 
 	FILE *out = sink_open(options.output);
 

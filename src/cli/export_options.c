@@ -112,11 +112,11 @@ static const struct argp own_options = {
 void export_options_parse(struct export_options *options, int argc, char **argv)
 {
 	static const struct argp_child groups[] = {
-		{ &watch_options, 0, "What to watch:", 1 },
-		{ &interval_options, 0, NULL, 1 },
-		{ &counts_options, 0, NULL, 1 },
-		{ &own_options, 0, "What to export:", 2 },
-		{ &vm_options, 0, NULL, 2 },
+		{ &watch_options, 0, "What to watch:", 0 },
+		{ &interval_options, 0, NULL, 0 },
+		{ &counts_options, 0, NULL, 0 },
+		{ &own_options, 0, "What to export:", 0 },
+		{ &vm_options, 0, NULL, 0 },
 		{ 0 },
 	};
 

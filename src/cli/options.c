@@ -9,6 +9,8 @@
 #include "model/parse.h"
 #include "view/text.h"
 
+#define MAX_GROUPS 24
+
 enum key {
 	OPTION_FORMAT = FIRST_OUTPUT_KEY,
 };
@@ -95,11 +97,18 @@ void options_parse(struct options *options, const struct argp_child *groups, con
 		{ 0, 'h', 0, OPTION_HIDDEN, 0, -1 },
 		{ 0 },
 	};
+	struct argp_child ordered[MAX_GROUPS + 1] = { 0 };
 	const struct argp parser = { .options = common,
 				     .parser = parse_common,
 				     .args_doc = usage,
 				     .doc = doc,
-				     .children = groups };
+				     .children = ordered };
+
+	/* Within a group of its own, the help would list them in reverse. */
+	for (int i = 0; i < MAX_GROUPS && groups[i].argp; i++) {
+		ordered[i] = groups[i];
+		ordered[i].group = i + 1;
+	}
 
 	*options = (struct options){
 		.collector = { .max_vcpus = DEFAULT_MAX_VCPUS,

@@ -10,7 +10,9 @@ int reasons_main(int argc, char **argv)
 
 	options_parse(&options, groups, NULL,
 		      "List the exit reasons of this host's vendor, or of both if it has no VMX or "
-		      "SVM, with their classes and meanings.",
+		      "SVM, with their classes and meanings.\v"
+		      "Examples:\n"
+		      "  kvmlens reasons | grep -i msr",
 		      argc, argv);
 	host_read_facts(&host);
 	table_print_reasons(stdout, host.isa);

@@ -89,13 +89,13 @@ int record_main(int argc, char **argv)
 	static const struct argp detail_options = { .options = details, .parser = parse_record };
 	static const struct argp file_options = { .options = file, .parser = parse_record };
 	static const struct argp_child groups[] = {
-		{ &watch_options, 0, "What to watch:", 1 },
-		{ &interval_options, 0, NULL, 1 },
-		{ &counts_options, 0, NULL, 1 },
-		{ &vm_options, 0, NULL, 1 },
-		{ &detail_options, 0, NULL, 1 },
-		{ &file_options, 0, "The file:", 2 },
-		{ &force_options, 0, NULL, 2 },
+		{ &watch_options, 0, "What to watch:", 0 },
+		{ &interval_options, 0, NULL, 0 },
+		{ &counts_options, 0, NULL, 0 },
+		{ &vm_options, 0, NULL, 0 },
+		{ &detail_options, 0, NULL, 0 },
+		{ &file_options, 0, "The file:", 0 },
+		{ &force_options, 0, NULL, 0 },
 		{ 0 },
 	};
 	struct record_options all = { 0 };

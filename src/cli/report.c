@@ -26,16 +26,16 @@ int report_main(int argc, char **argv)
 	static const struct argp span_options = { .options = span, .parser = parse_span };
 	static const struct argp_child groups[] = {
 		{ &recording_argument, 0, NULL, 0 },
-		{ &range_options, 0, "Which part:", 1 },
-		{ &span_options, 0, NULL, 1 },
-		{ &interval_options, 0, NULL, 1 },
-		{ &vm_options, 0, "What to show:", 2 },
-		{ &counts_options, 0, NULL, 2 },
-		{ &filter_options, 0, NULL, 2 },
-		{ &order_options, 0, NULL, 2 },
-		{ &report_options, 0, NULL, 2 },
-		{ &symbol_options, 0, NULL, 2 },
-		{ &page_output_options, 0, "Output:", 3 },
+		{ &range_options, 0, "Which part:", 0 },
+		{ &span_options, 0, NULL, 0 },
+		{ &interval_options, 0, NULL, 0 },
+		{ &vm_options, 0, "What to show:", 0 },
+		{ &counts_options, 0, NULL, 0 },
+		{ &filter_options, 0, NULL, 0 },
+		{ &order_options, 0, NULL, 0 },
+		{ &report_options, 0, NULL, 0 },
+		{ &symbol_options, 0, NULL, 0 },
+		{ &page_output_options, 0, "Output:", 0 },
 		{ 0 },
 	};
 	struct options options;

@@ -6,6 +6,7 @@
 #include "cli/cli.h"
 #include "cli/values.h"
 #include "host/facts.h"
+#include "model/suggestion.h"
 
 enum key {
 	OPTION_VM = FIRST_SHOW_KEY,
@@ -33,6 +34,29 @@ static void take_vcpus(struct argp_state *state, const char *option, char *item)
 		vec_get(options->filter.vcpus, id);
 }
 
+static struct question suggest_reason(const char *typed)
+{
+	struct suggestion suggestion = { .typed = typed };
+
+	for (size_t i = 0; i < CLASSES; i++)
+		suggestion_offer(&suggestion, class_names[i]);
+	for (enum isa isa = ISA_VMX; isa <= ISA_SVM; isa++)
+		for (const struct reason_entry *entry = reasons_of(isa); entry->name; entry++)
+			suggestion_offer(&suggestion, entry->name);
+	return suggestion_question(&suggestion);
+}
+
+/* A class means the same on both vendors. */
+static struct question suggest_class(enum isa isa, const char *name)
+{
+	struct suggestion suggestion = { .typed = name };
+
+	for (const struct reason_entry *entry = reasons_of(isa); entry->name; entry++)
+		if (!strcasecmp(entry->name, name))
+			suggestion.best = class_names[entry->class];
+	return suggestion_question(&suggestion);
+}
+
 static void take_reason(struct argp_state *state, const char *option, char *item)
 {
 	struct options *options = state->input;
@@ -40,7 +64,9 @@ static void take_reason(struct argp_state *state, const char *option, char *item
 
 	if (!on_intel && !on_amd)
 		refuse(state, option, item,
-		       "no reason or class has that name; 'kvmlens reasons' lists them");
+		       format_text(
+			       "no reason or class has that name; %s'kvmlens reasons' lists them",
+			       suggest_reason(item).text));
 	*vec_push(options->filter.reasons) = item;
 }
 
@@ -49,9 +75,11 @@ void require_reasons_of(const struct filter *filter, enum isa isa)
 	vec_each(reason, filter->reasons)
 		if (isa && !reason_exists(isa, *reason))
 			errx(STATUS_USAGE,
-			     "--reason '%s': that is the other vendor's name; 'kvmlens reasons' "
+			     "--reason '%s': that is the other vendor's name; %s'kvmlens reasons' "
 			     "lists those of %s",
-			     *reason, isa_module(isa));
+			     *reason,
+			     suggest_class(isa == ISA_VMX ? ISA_SVM : ISA_VMX, *reason).text,
+			     isa_module(isa));
 }
 
 /* A recording has a vendor of its own. */

@@ -20,17 +20,17 @@ int stat_run(struct options *options)
 int stat_main(int argc, char **argv)
 {
 	static const struct argp_child groups[] = {
-		{ &watch_options, 0, "What to watch:", 1 },
-		{ &interval_options, 0, NULL, 1 },
-		{ &counts_options, 0, NULL, 1 },
-		{ &vm_options, 0, "What to show:", 2 },
-		{ &filter_options, 0, NULL, 2 },
-		{ &order_options, 0, NULL, 2 },
-		{ &report_options, 0, NULL, 2 },
-		{ &symbol_options, 0, NULL, 2 },
-		{ &output_options, 0, "Output:", 3 },
-		{ &also_record_options, 0, NULL, 3 },
-		{ &force_options, 0, NULL, 3 },
+		{ &watch_options, 0, "What to watch:", 0 },
+		{ &interval_options, 0, NULL, 0 },
+		{ &counts_options, 0, NULL, 0 },
+		{ &vm_options, 0, "What to show:", 0 },
+		{ &filter_options, 0, NULL, 0 },
+		{ &order_options, 0, NULL, 0 },
+		{ &report_options, 0, NULL, 0 },
+		{ &symbol_options, 0, NULL, 0 },
+		{ &output_options, 0, "Output:", 0 },
+		{ &also_record_options, 0, NULL, 0 },
+		{ &force_options, 0, NULL, 0 },
 		{ 0 },
 	};
 	struct options options;

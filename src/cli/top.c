@@ -142,19 +142,19 @@ static int run(struct options *options, const char *state_dir)
 int top_main(int argc, char **argv)
 {
 	static const struct argp_child groups[] = {
-		{ &watch_options, 0, "What to watch:", 1 },
-		{ &interval_options, 0, NULL, 1 },
-		{ &counts_options, 0, NULL, 1 },
-		{ &replay_options, 0, NULL, 1 },
-		{ &range_options, 0, NULL, 1 },
-		{ &vm_options, 0, "What to show:", 2 },
-		{ &filter_options, 0, NULL, 2 },
-		{ &order_options, 0, NULL, 2 },
-		{ &tune_state_options, 0, NULL, 2 },
+		{ &watch_options, 0, "What to watch:", 0 },
+		{ &interval_options, 0, NULL, 0 },
+		{ &counts_options, 0, NULL, 0 },
+		{ &replay_options, 0, NULL, 0 },
+		{ &range_options, 0, NULL, 0 },
+		{ &vm_options, 0, "What to show:", 0 },
+		{ &filter_options, 0, NULL, 0 },
+		{ &order_options, 0, NULL, 0 },
+		{ &tune_state_options, 0, NULL, 0 },
 		{ &report_options, 0,
-		  "These print reports in place of the screen, as does a command:", 3 },
-		{ &symbol_options, 0, NULL, 3 },
-		{ &output_options, 0, NULL, 3 },
+		  "These print reports in place of the screen, as does a command:", 0 },
+		{ &symbol_options, 0, NULL, 0 },
+		{ &output_options, 0, NULL, 0 },
 		{ 0 },
 	};
 	struct tune_options all;

@@ -61,12 +61,12 @@ static void print_exits(const struct series *series, const struct snapshot *snap
 int trace_main(int argc, char **argv)
 {
 	static const struct argp_child groups[] = {
-		{ &watch_options, 0, "What to watch:", 1 },
-		{ &trace_options, 0, NULL, 1 },
-		{ &vm_options, 0, "What to show:", 2 },
-		{ &filter_options, 0, NULL, 2 },
-		{ &symbol_options, 0, NULL, 2 },
-		{ &output_options, 0, "Output:", 3 },
+		{ &watch_options, 0, "What to watch:", 0 },
+		{ &trace_options, 0, NULL, 0 },
+		{ &vm_options, 0, "What to show:", 0 },
+		{ &filter_options, 0, NULL, 0 },
+		{ &symbol_options, 0, NULL, 0 },
+		{ &output_options, 0, "Output:", 0 },
 		{ 0 },
 	};
 	struct options options;

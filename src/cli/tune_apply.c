@@ -6,6 +6,7 @@
 #include "cli/series.h"
 #include "cli/tune.h"
 #include "cli/values.h"
+#include "model/suggestion.h"
 #include "view/findings.h"
 
 struct search {
@@ -25,12 +26,17 @@ static error_t parse_id(int key, char *text, struct argp_state *state)
 		return ARGP_ERR_UNKNOWN;
 	for (char *at = text = trim(text); (at = strchr(at, '_'));)
 		*at = '-';
+
+	struct suggestion suggestion = { .typed = text };
+
 	for (size_t i = 0; rule_id(i); i++)
-		if (!strcasecmp(rule_id(i), text)) {
-			*vec_push(options->arguments) = rule_id(i);
-			return 0;
-		}
-	refuse(state, "finding", text, "none has that id; 'kvmlens advise --rules' lists them");
+		suggestion_offer(&suggestion, rule_id(i));
+	if (!suggestion.best || suggestion.distance)
+		refuse(state, "finding", text,
+		       format_text("none has that id; %s'kvmlens advise --rules' lists them",
+				   suggestion_question(&suggestion).text));
+	*vec_push(options->arguments) = suggestion.best;
+	return 0;
 }
 
 static void keep_advice(const struct series *series, const struct snapshot *snapshot)
@@ -95,14 +101,14 @@ int tune_apply_main(int argc, char **argv)
 {
 	static const struct argp id_argument = { .parser = parse_id };
 	static const struct argp_child groups[] = {
-		{ &id_argument, 0, NULL, 1 },
-		{ &tune_write_options, 0, NULL, 1 },
-		{ &tune_unsafe_options, 0, NULL, 1 },
-		{ &tune_persist_options, 0, NULL, 1 },
-		{ &tune_state_options, 0, NULL, 1 },
-		{ &watch_options, 0, "What to watch:", 2 },
-		{ &vm_options, 0, NULL, 2 },
-		{ &output_options, 0, "Output:", 3 },
+		{ &id_argument, 0, NULL, 0 },
+		{ &tune_write_options, 0, NULL, 0 },
+		{ &tune_unsafe_options, 0, NULL, 0 },
+		{ &tune_persist_options, 0, NULL, 0 },
+		{ &tune_state_options, 0, NULL, 0 },
+		{ &watch_options, 0, "What to watch:", 0 },
+		{ &vm_options, 0, NULL, 0 },
+		{ &output_options, 0, "Output:", 0 },
 		{ 0 },
 	};
 	struct tune_options options;

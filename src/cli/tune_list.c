@@ -10,8 +10,8 @@
 
 /* list takes --state-dir too, so that a script can pass it to every subcommand. */
 static const struct argp_child groups[] = {
-	{ &tune_state_options, 0, NULL, 1 },
-	{ &output_options, 0, NULL, 1 },
+	{ &tune_state_options, 0, NULL, 0 },
+	{ &output_options, 0, NULL, 0 },
 	{ 0 },
 };
 
@@ -23,8 +23,11 @@ int tune_list_main(int argc, char **argv)
 
 	tune_options_parse(
 		&options, groups, NULL,
-		"List this host's KVM parameters, with their values, kinds and meanings.", argc,
-		argv);
+		"List this host's KVM parameters, with their values, kinds and meanings.\v"
+		"Examples:\n"
+		"  kvmlens tune list\n"
+		"  kvmlens tune list --format json",
+		argc, argv);
 	if (!survey_all(&found, tune_kvm_has_member, &problem))
 		return tune_complain(&problem);
 
@@ -43,7 +46,10 @@ int tune_history_main(int argc, char **argv)
 	struct journal journal;
 
 	tune_options_parse(&options, groups, NULL,
-			   "List the changes that tune has made, oldest first.", argc, argv);
+			   "List the changes that tune has made, oldest first.\v"
+			   "Examples:\n"
+			   "  kvmlens tune history",
+			   argc, argv);
 	if (!journal_read(&journal, options.state_dir, &problem))
 		return tune_complain(&problem);
 

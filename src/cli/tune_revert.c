@@ -66,16 +66,19 @@ static int run(const struct tune_options *options)
 int tune_revert_main(int argc, char **argv)
 {
 	static const struct argp_child groups[] = {
-		{ &tune_arguments, 0, NULL, 1 },      { &tune_write_options, 0, NULL, 1 },
-		{ &tune_revert_options, 0, NULL, 1 }, { &tune_state_options, 0, NULL, 1 },
-		{ &output_options, 0, "Output:", 2 }, { 0 },
+		{ &tune_arguments, 0, NULL, 0 },      { &tune_write_options, 0, NULL, 0 },
+		{ &tune_revert_options, 0, NULL, 0 }, { &tune_state_options, 0, NULL, 0 },
+		{ &output_options, 0, "Output:", 0 }, { 0 },
 	};
 	struct tune_options options;
 
 	tune_options_parse(
 		&options, groups, "[ID]",
 		"Restore the values from before the newest change that stands, or before "
-		"change ID. A value that is no longer the one tune wrote is left alone.",
+		"change ID. A value that is no longer the one tune wrote is left alone.\v"
+		"Examples:\n"
+		"  kvmlens tune revert\n"
+		"  kvmlens tune revert --all --yes",
 		argc, argv);
 
 	int status = run(&options);

@@ -77,12 +77,12 @@ int tune_set_run(const struct tune_options *options, const char *const *assignme
 int tune_set_main(int argc, char **argv)
 {
 	static const struct argp_child groups[] = {
-		{ &tune_arguments, 0, NULL, 1 },
-		{ &tune_write_options, 0, NULL, 1 },
-		{ &tune_unsafe_options, 0, NULL, 1 },
-		{ &tune_persist_options, 0, NULL, 1 },
-		{ &tune_state_options, 0, NULL, 1 },
-		{ &output_options, 0, "Output:", 2 },
+		{ &tune_arguments, 0, NULL, 0 },
+		{ &tune_write_options, 0, NULL, 0 },
+		{ &tune_unsafe_options, 0, NULL, 0 },
+		{ &tune_persist_options, 0, NULL, 0 },
+		{ &tune_state_options, 0, NULL, 0 },
+		{ &output_options, 0, "Output:", 0 },
 		{ 0 },
 	};
 	struct tune_options options;

@@ -196,12 +196,12 @@ static int prepare_and_try(const struct tune_options *options)
 int tune_try_main(int argc, char **argv)
 {
 	static const struct argp_child groups[] = {
-		{ &tune_arguments, 0, NULL, 1 },
-		{ &tune_write_options, 0, NULL, 1 },
-		{ &tune_unsafe_options, 0, NULL, 1 },
-		{ &tune_state_options, 0, NULL, 1 },
-		{ &tune_trial_options, 0, "The trial:", 2 },
-		{ &output_options, 0, "Output:", 3 },
+		{ &tune_arguments, 0, NULL, 0 },
+		{ &tune_write_options, 0, NULL, 0 },
+		{ &tune_unsafe_options, 0, NULL, 0 },
+		{ &tune_state_options, 0, NULL, 0 },
+		{ &tune_trial_options, 0, "The trial:", 0 },
+		{ &output_options, 0, "Output:", 0 },
 		{ 0 },
 	};
 	struct tune_options options;

@@ -77,7 +77,8 @@ const struct argp watch_options = {
 const struct argp interval_options = {
 	.options =
 		(const struct argp_option[]){
-			{ "interval", 'i', "TIME", 0, "Report this often", 0 },
+			{ "interval", 'i', "TIME", 0, "The length of an interval: 1, 500ms, 2m",
+			  0 },
 			{ 0 },
 		},
 	.parser = parse_watch,

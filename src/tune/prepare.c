@@ -6,6 +6,7 @@
 #include "host/facts.h"
 #include "host/parameters.h"
 #include "host/running_vms.h"
+#include "model/suggestion.h"
 #include "tune/persist.h"
 #include "tune/survey.h"
 
@@ -34,6 +35,17 @@ static void complete_name(char name[TUNABLE_NAME_SIZE])
 			}
 }
 
+/* A bare name is held against bare names. */
+static struct question suggest_name(const char *name)
+{
+	struct suggestion suggestion = { .typed = name };
+
+	for (const struct tunable *tunable = tunables; tunable->name; tunable++)
+		suggestion_offer(&suggestion, strchr(name, '.') ? tunable->name
+								: strchr(tunable->name, '.') + 1);
+	return suggestion_question(&suggestion);
+}
+
 static bool take_name(char name[TUNABLE_NAME_SIZE], const char *typed, size_t length,
 		      struct tune_problem *problem)
 {
@@ -44,8 +56,9 @@ static bool take_name(char name[TUNABLE_NAME_SIZE], const char *typed, size_t le
 	if (is_tidy && tunable_is_full_name(name) &&
 	    (tunable_find(name) || parameter_read(name).exists))
 		return true;
-	return misused(problem, "KVM has no parameter '%.*s'; 'kvmlens tune list' names them",
-		       length < TUNABLE_NAME_SIZE ? (int)length : TUNABLE_NAME_SIZE, typed);
+	return misused(problem, "KVM has no parameter '%.*s'; %s'kvmlens tune list' names them",
+		       length < TUNABLE_NAME_SIZE ? (int)length : TUNABLE_NAME_SIZE, typed,
+		       is_tidy ? suggest_name(name).text : "");
 }
 
 struct module_name {

@@ -22,7 +22,7 @@ refused() {
 }
 
 @test "a bad name, value or option of tune is status 2, and names the cause" {
-	refused "tune has no command 'undo'" undo
+	refused "no command 'undo'; 'kvmlens tune --help'" undo
 	refused 'expected NAME=VALUE' set
 	refused "'halt_poll_ns': expected NAME=VALUE" set halt_poll_ns
 	refused "no parameter 'halt_pol_ns'" set halt_pol_ns=0

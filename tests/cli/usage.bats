@@ -84,3 +84,14 @@ refused() {
 		[[ -z $output && $stderr == *"$reason"* && $stderr != *libbpf* && $stderr != *$'ran\n'* ]]
 	done
 }
+
+@test "a slip gets 'did you mean'" {
+	refused "did you mean 'stat'\?" stats
+	refused "did you mean 'history'\? 'kvmlens tune --help'" tune histroy
+	refused "did you mean 'cpuid'\?" stat --reason cpid
+	refused "did you mean 'halt_poll_ns'\?" tune set halt_pol_ns=0
+	refused "did you mean 'kvm.ignore_msrs'\?" tune set kvm.ignore_msr=1
+	refused "did you mean 'rtc-storm'\?" tune apply rtc-strom
+	refused "did you mean 'memory'\?" report "$PROJECT/tests/fixtures/recording-v1.kvl" --reason ept_violation
+	refused "no command 'frobnicate'; 'kvmlens --help'" frobnicate
+}

@@ -1,0 +1,20 @@
+/* "Did you mean": the known word that is nearest to a mistyped one. */
+#pragma once
+
+#include <stddef.h>
+
+struct suggestion {
+	const char *typed;
+	const char *best; /* NULL while none is near enough */
+	size_t distance;
+};
+
+/* Letter case does not count. The first of equally near words wins. */
+void suggestion_offer(struct suggestion *suggestion, const char *word);
+
+struct question {
+	char text[128];
+};
+
+/* "did you mean 'WORD'? ", or nothing. */
+struct question suggestion_question(const struct suggestion *suggestion);
