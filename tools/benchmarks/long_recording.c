@@ -59,7 +59,7 @@ int main(int argc, char **argv)
 					     .start_ns = i * INTERVAL_NS,
 					     .duration_ns = INTERVAL_NS,
 					     .timed = true,
-					     .extras = WITH_CAUSES };
+					     .extras = WITH_CAUSES | WITH_DISPATCH };
 
 		for (uint64_t serial = 1; serial <= vms; serial++)
 			add_vm(&snapshot, serial < vms ? serial : vms + i, vcpus, causes);
