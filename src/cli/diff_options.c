@@ -12,16 +12,6 @@ enum key {
 	OPTION_SPLIT,
 };
 
-static struct moment take_when(struct argp_state *state, const char *option, const char *text)
-{
-	struct moment moment;
-	const char *problem = parse_moment(text, &moment);
-
-	if (problem)
-		refuse(state, option, text, problem);
-	return moment;
-}
-
 static void take_file(struct argp_state *state, struct diff_options *options, const char *text)
 {
 	if (options->files[SIDE_B])
@@ -72,15 +62,15 @@ static error_t parse_sides(int key, char *text, struct argp_state *state)
 	struct diff_options *options = state->input;
 
 	if (key == OPTION_A_FROM)
-		options->ranges[SIDE_A].from = take_when(state, "--a-from", text);
+		options->ranges[SIDE_A].from = take_moment(state, "--a-from", text);
 	else if (key == OPTION_A_TO)
-		options->ranges[SIDE_A].to = take_when(state, "--a-to", text);
+		options->ranges[SIDE_A].to = take_moment(state, "--a-to", text);
 	else if (key == OPTION_B_FROM)
-		options->ranges[SIDE_B].from = take_when(state, "--b-from", text);
+		options->ranges[SIDE_B].from = take_moment(state, "--b-from", text);
 	else if (key == OPTION_B_TO)
-		options->ranges[SIDE_B].to = take_when(state, "--b-to", text);
+		options->ranges[SIDE_B].to = take_moment(state, "--b-to", text);
 	else if (key == OPTION_SPLIT)
-		options->split = take_when(state, "--split", text);
+		options->split = take_moment(state, "--split", text);
 	else if (key == ARGP_KEY_ARG)
 		take_file(state, options, text);
 	else if (key == ARGP_KEY_END)

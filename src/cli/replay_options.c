@@ -12,16 +12,6 @@ enum key {
 	OPTION_FORCE,
 };
 
-static struct moment take_moment(struct argp_state *state, const char *option, const char *text)
-{
-	struct moment moment;
-	const char *problem = parse_moment(text, &moment);
-
-	if (problem)
-		refuse(state, option, text, problem);
-	return moment;
-}
-
 static error_t parse_range(int key, char *text, struct argp_state *state)
 {
 	struct options *options = state->input;

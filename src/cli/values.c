@@ -35,6 +35,16 @@ uint64_t take_duration(struct argp_state *state, const char *option, const char 
 	return ns;
 }
 
+struct moment take_moment(struct argp_state *state, const char *option, const char *text)
+{
+	struct moment moment;
+	const char *problem = parse_moment(text, &moment);
+
+	if (problem)
+		refuse(state, option, text, problem);
+	return moment;
+}
+
 uint64_t take_number(struct argp_state *state, const char *option, const char *text, uint64_t least,
 		     uint64_t most)
 {

@@ -4,6 +4,7 @@
 #include <argp.h>
 #include <stdint.h>
 
+#include "model/moment.h"
 #include "model/parse.h"
 
 #define MAX_LIMIT 65536
@@ -26,6 +27,7 @@ __attribute__((noreturn)) void refuse(struct argp_state *state, const char *opti
 char *trim(char *text);
 
 uint64_t take_duration(struct argp_state *state, const char *option, const char *text);
+struct moment take_moment(struct argp_state *state, const char *option, const char *text);
 uint64_t take_number(struct argp_state *state, const char *option, const char *text, uint64_t least,
 		     uint64_t most);
 

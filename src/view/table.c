@@ -131,17 +131,22 @@ void table_print_inhibits(FILE *out, const struct report *vms)
 
 static void explain_causes(FILE *out, const struct report *rows)
 {
-	bool has_other = false, has_unknown = false;
+	bool has_none = false, has_other = false, has_unknown = false;
 
 	vec_each(group, rows->groups) {
 		enum cause_kind kind = kind_of_traits(group->place.traits);
 
+		has_none |= (rows->by & BY_KIND_OF_EXIT) == BY_CAUSE && kind == CAUSE_NONE;
 		has_other |= rows->by & BY_SITE && kind == CAUSE_OTHER;
 		has_unknown |= (rows->by & BY_CAUSE && kind == CAUSE_UNKNOWN) ||
 			       (rows->by & BY_RIP && !*group->rip && group->tally.exits);
 	}
-	if (has_other || has_unknown)
+	if (has_none || has_other || has_unknown)
 		fputc('\n', out);
+	if (has_none)
+		fputs("- has the exits without a cause, such as halts; --by reason,cause names "
+		      "them.\n",
+		      out);
 	if (has_other)
 		fputs("'other' has the exits that found no row of their own, or began before we "
 		      "did.\n",
