@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Finds, downloads and caches the kernels that the lab and its guests boot.
 
+# shellcheck source=tools/lib/kernel-packages.sh
+. "$PROJECT/tools/lib/kernel-packages.sh"
+
 # Kernel options that only save time. The first skips a search for writable code.
 # shellcheck disable=SC2034 # for those that boot one
 QUICK_BOOT=(
@@ -9,16 +12,8 @@ QUICK_BOOT=(
 		ftrace_check_for_weak_functions load_system_certificate_list)bpf_tcp_ca_kfunc_init"
 )
 
-# Prints the package that holds the newest Debian kernel of a series such as 6.12.
-kernel_package() {
-	command -v apt-cache >/dev/null || return 1
-	# Not in a pipe: grep stops at its match, and apt-cache could then die of SIGPIPE.
-	grep -m1 -oP "Depends: \\Klinux-image-\\Q$1\\E\\.\\d.*" \
-		<<<"$(LC_ALL=C apt-cache depends "linux-image-$1-amd64" linux-image-amd64 2>/dev/null)"
-}
-
 kernel_available() {
-	[[ -d $CACHE/kernel-$1 ]] || kernel_package "$1" >/dev/null
+	[[ -d $CACHE/kernel-$1 ]] || find_kernel_package "$1"
 }
 
 default_kernel() {
@@ -26,29 +21,22 @@ default_kernel() {
 }
 
 download_kernel() {
-	local series=$1 package unpacked
-	package=$(kernel_package "$series") ||
-		die "apt offers no Debian kernel $series here; try 'apt-get update', or the kernel 'host'"
+	local unpacked
+	find_kernel_package "$1" ||
+		die "apt offers no Debian kernel $1 here; try 'apt-get update', or the kernel 'host'"
 	need depmod
 	unpacked=$(mktemp -d "$CACHE/download.XXXXXX")
-	say "downloading $package into $CACHE (once)"
-	if ! (
-		cd "$unpacked" &&
-			apt-get -o "APT::Sandbox::User=$(id -un)" download "$package" &&
-			say "unpacking $package" &&
-			dpkg -x ./*.deb . && rm ./*.deb &&
-			{ [[ -d lib ]] || ln -s usr/lib lib; } &&
-			depmod -b . "${package#linux-image-}"
-	) >&2; then
+	say "downloading $PACKAGE into $CACHE (once)"
+	if ! (cd "$unpacked" && unpack_kernel_package) >&2; then
 		rm -rf "$unpacked"
-		die "could not fetch $package"
+		die "could not fetch $PACKAGE"
 	fi
 	chmod 755 "$unpacked"
-	mv -T "$unpacked" "$CACHE/kernel-$series"
+	mv -T "$unpacked" "$CACHE/kernel-$1"
 }
 
-# Sets KERNEL_ROOT, KERNEL_RELEASE and KERNEL_IMAGE from a series, the word "host", or a folder
-# laid out like an unpacked kernel package.
+# Sets KERNEL_ROOT, KERNEL_RELEASE and KERNEL_IMAGE from a series, a release, "oldest", "newest",
+# "host", or a folder laid out like an unpacked kernel package.
 find_kernel() {
 	local images lock
 	if [[ $1 == host ]]; then
@@ -58,9 +46,11 @@ find_kernel() {
 		KERNEL_ROOT=$(realpath "$1")
 		images=("$KERNEL_ROOT"/boot/vmlinuz-*)
 	else
+		[[ $1 =~ ^(oldest|newest|[0-9]+\.[0-9][-+.a-z0-9]*)$ ]] ||
+			die "a kernel is oldest, newest, host, a version or a path with a slash, not '$1'"
 		KERNEL_ROOT=$CACHE/kernel-$1
 		mkdir -p "$CACHE"
-		exec {lock}>"$CACHE/lock"
+		exec {lock}>"$CACHE/lock-$1"
 		flock "$lock"
 		[[ -d $KERNEL_ROOT ]] || download_kernel "$1"
 		exec {lock}>&-
