@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+static struct targets *current;
+
 /* Leaves errno set if it returns -1. */
 static int open_module_btf(const char *module)
 {
@@ -27,9 +29,10 @@ static int open_module_btf(const char *module)
 
 static int set_target(struct bpf_program *program, struct bpf_prog_load_opts *options, long cookie)
 {
-	struct targets *targets = (struct targets *)cookie;
+	struct targets *targets = current;
 	const char *name = bpf_program__name(program);
 
+	(void)cookie;
 	for (size_t i = 0; i < HOOKS; i++) {
 		const struct kernel_id *target = &targets->recipe->targets[i];
 
@@ -54,30 +57,38 @@ static int attach(const struct bpf_program *program, long cookie, struct bpf_lin
 	return *link ? 0 : -errno;
 }
 
-void targets_begin(struct targets *targets, const struct recipe *recipe)
+/* They stay: libbpf 1.1 keeps a freed pointer once its last handler is unregistered. */
+static void register_handlers(void)
 {
+	static bool registered;
 	static const struct {
 		const char *section;
 		enum bpf_attach_type type;
-	} kinds[COUNT_OF(targets->handlers)] = { { "tp_btf+", BPF_TRACE_RAW_TP },
-						 { "fentry+", BPF_TRACE_FENTRY },
-						 { "fexit+", BPF_TRACE_FEXIT },
-						 { "iter+", BPF_TRACE_ITER } };
-	LIBBPF_OPTS(libbpf_prog_handler_opts, options, .cookie = (long)targets,
-		    .prog_prepare_load_fn = set_target, .prog_attach_fn = attach);
+	} kinds[] = { { "tp_btf+", BPF_TRACE_RAW_TP },
+		      { "fentry+", BPF_TRACE_FENTRY },
+		      { "fexit+", BPF_TRACE_FEXIT },
+		      { "iter+", BPF_TRACE_ITER } };
+	LIBBPF_OPTS(libbpf_prog_handler_opts, options, .prog_prepare_load_fn = set_target,
+		    .prog_attach_fn = attach);
 
+	for (size_t i = 0; !registered && i < COUNT_OF(kinds); i++)
+		libbpf_register_prog_handler(kinds[i].section, BPF_PROG_TYPE_TRACING, kinds[i].type,
+					     &options);
+	registered = true;
+}
+
+void targets_begin(struct targets *targets, const struct recipe *recipe)
+{
+	register_handlers();
 	*targets = (struct targets){ .recipe = recipe, .module_fd = -1 };
-	for (size_t i = 0; i < COUNT_OF(kinds); i++)
-		targets->handlers[i] = libbpf_register_prog_handler(
-			kinds[i].section, BPF_PROG_TYPE_TRACING, kinds[i].type, &options);
+	current = targets;
 }
 
 void targets_end(struct targets *targets)
 {
 	if (!targets->recipe)
 		return;
-	for (size_t i = 0; i < COUNT_OF(targets->handlers); i++)
-		libbpf_unregister_prog_handler(targets->handlers[i]);
+	current = NULL;
 	if (targets->module_fd >= 0)
 		close(targets->module_fd);
 }

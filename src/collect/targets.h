@@ -8,7 +8,6 @@
 
 struct targets {
 	const struct recipe *recipe;
-	int handlers[4];
 	int module_fd;
 };
 
