@@ -12,7 +12,8 @@ static __always_inline void note_quota(struct vcpu_traits *traits, const struct 
 	const struct task_group *group = NULL;
 	__u64 throttled_ns = 0, quota_ns = 0, period_ns = 0;
 
-	if (!bpf_core_field_exists(group->cfs_bandwidth))
+	/* Without CONFIG_CFS_BANDWIDTH the struct is there, but empty. */
+	if (!bpf_core_field_exists(group->cfs_bandwidth.quota))
 		return;
 	group = BPF_CORE_READ(thread, sched_task_group);
 	for (int depth = 0; depth < MAX_CGROUP_DEPTH && group; depth++) {
