@@ -215,8 +215,8 @@ struct kvm {
 };
 
 struct kvm_queued_exception {
-	bool pending, injected, has_error_code;
-	__u8 vector;
+	bool pending, injected;
+	__u8 vector, nr; /* one field, renamed in 6.1 */
 };
 
 struct kvm_vcpu_arch {

@@ -203,7 +203,7 @@ static __always_inline bool raises_gp(const struct kvm_vcpu *vcpu, enum reach re
 		return false;
 	if (bpf_core_field_exists(vcpu->arch.exception.vector))
 		return vcpu_field(vcpu, arch.exception.vector, reach) == GP_VECTOR;
-	return vcpu_field(vcpu, arch.exception.has_error_code, reach);
+	return vcpu_field(vcpu, arch.exception.nr, reach) == GP_VECTOR;
 }
 
 /* Once KVM's handler has run. */
