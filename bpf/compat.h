@@ -127,10 +127,13 @@ static __always_inline bool stops_guest(__u32 exit_reason)
 	return exit_reason < 32 && reasons >> exit_reason & 1;
 }
 
-/* 0 once the guest has run one of its own, whose value may be the one in the register. */
+/*
+ * 0 once the guest has run one of its own, whose value may be the one in the register, and if its
+ * registers are hidden. The vCPU of a TDX guest is no vcpu_vmx.
+ */
 static __always_inline __u64 guest_lstar(const struct kvm_vcpu *vcpu)
 {
-	if (BPF_CORE_READ(vcpu, stat.nested_run))
+	if (BPF_CORE_READ(vcpu, stat.nested_run) || BPF_CORE_READ(vcpu, arch.guest_state_protected))
 		return 0;
 	if (isa == ISA_SVM)
 		return BPF_CORE_READ((const struct vcpu_svm *)vcpu, vmcb01.ptr, save.lstar);
@@ -144,7 +147,8 @@ static __always_inline __u64 toggles_fb_clear(const struct kvm_vcpu *vcpu)
 
 	if (isa == ISA_SVM)
 		return false;
-	if (!bpf_core_field_exists(vmx->disable_fb_clear))
+	if (!bpf_core_field_exists(vmx->disable_fb_clear) ||
+	    BPF_CORE_READ(vcpu, arch.guest_state_protected))
 		return -1;
 	return BPF_CORE_READ(vmx, disable_fb_clear);
 }
