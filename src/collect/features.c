@@ -86,6 +86,11 @@ struct kernel_id kernel_function(const struct kernel_types *types, const char *n
 	return id_of(types, name, BTF_KIND_FUNC);
 }
 
+bool vendor_has_function(const struct kernel_types *types, const char *name)
+{
+	return find_in(types, types->vendor ?: types->kernel, name, BTF_KIND_FUNC);
+}
+
 struct kernel_id kernel_tracepoint(const struct kernel_types *types, const char *name)
 {
 	char handler[128];

@@ -23,6 +23,8 @@ struct kernel_id {
 struct kernel_id kernel_function(const struct kernel_types *types, const char *name);
 struct kernel_id kernel_tracepoint(const struct kernel_types *types, const char *name);
 
+bool vendor_has_function(const struct kernel_types *types, const char *name);
+
 /* In bytes, along a path such as "arch.regs_avail"; or -1. */
 long kernel_member_offset(const struct kernel_types *types, const char *structure,
 			  const char *path);

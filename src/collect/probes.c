@@ -153,7 +153,7 @@ static void attach_to_dispatch(struct probes *probes, const struct programs *pro
 
 	note_probe(probes, checkup, PROBE_SLOW_PATH,
 		   can && attach(probes, bpf->progs.kvmlens_slow_path, vendor,
-				 isa == ISA_VMX ? "vmx_handle_exit" : "svm_handle_exit", 0),
+				 programs->recipe.exit_handler, 0),
 		   "fast path probe", "counts the exits that take the fast path");
 	if (!routes->problem)
 		note_probe(probes, checkup, PROBE_TABLE,

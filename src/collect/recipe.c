@@ -192,8 +192,12 @@ bool recipe_write(struct recipe *recipe, const struct kernel_types *types,
 						"code, at a little more cost");
 	}
 	if (usable && recipe->extras && host->isa == ISA_VMX) {
+		recipe->exit_handler = "vmx_handle_exit";
 		find_vmx_fields(recipe, types);
 	} else if (usable && recipe->extras) {
+		recipe->exit_handler = vendor_has_function(types, "svm_handle_exit")
+					       ? "svm_handle_exit"
+					       : "handle_exit";
 		recipe->vmcb_offset = kernel_member_offset(types, "vcpu_svm", "vmcb");
 		recipe->exit_code_offset = kernel_member_offset(types, "vmcb", "control.exit_code");
 	}

@@ -38,6 +38,7 @@ struct recipe {
 	bool timed, can_cast, can_look_up, exit_passes_reason_first;
 	bool present[HOOKS];
 	struct kernel_id targets[HOOKS];
+	const char *exit_handler; /* the vendor's function */
 	long regs_avail_offset, vmcb_offset, exit_code_offset;
 	uint64_t qualification_bit, interruption_bit;
 };
