@@ -38,11 +38,30 @@ static const struct btf_type *find(const struct kernel_types *types, const char 
 	return NULL;
 }
 
+static void check_kvm_types(const struct kernel_types *types, enum isa isa, struct checkup *checkup)
+{
+	const struct btf *owner;
+	bool has_vendor =
+		find(types, isa == ISA_VMX ? "vcpu_vmx" : "vcpu_svm", BTF_KIND_STRUCT, &owner);
+
+	if (!has_vendor && checkup_failed(checkup))
+		checkup_note(checkup, "BTF", CHECK_WARN, "Fix the failures above first.",
+			     "describes the kernel, but neither kvm_intel nor kvm_amd");
+	else if (!has_vendor)
+		checkup_note(
+			checkup, "BTF", CHECK_FAIL,
+			"Boot a kernel from 5.14 on, built with CONFIG_DEBUG_INFO_BTF_MODULES.",
+			"%s has no BTF", isa_module(isa));
+	else if (kernel_member_offset(types, "kvm_vcpu", "stat.guest_mode") < 0)
+		checkup_note(checkup, "BTF", CHECK_FAIL, "Boot a kernel from 5.14 on.",
+			     "this KVM is too old: its vCPUs have no guest_mode statistic");
+	else
+		checkup_note(checkup, "BTF", CHECK_OK, NULL, "describes the kernel, kvm and %s",
+			     isa_module(isa));
+}
+
 bool kernel_types_load(struct kernel_types *types, enum isa isa, struct checkup *checkup)
 {
-	const char *vendor_vcpu = isa == ISA_VMX ? "vcpu_vmx" : "vcpu_svm";
-	const struct btf *owner;
-
 	*types = (struct kernel_types){ .kernel = btf__parse_raw("/sys/kernel/btf/vmlinux") };
 	if (!types->kernel) {
 		checkup_note(checkup, "BTF", CHECK_FAIL,
@@ -53,17 +72,7 @@ bool kernel_types_load(struct kernel_types *types, enum isa isa, struct checkup 
 	}
 	types->kvm = btf__load_module_btf("kvm", types->kernel);
 	types->vendor = btf__load_module_btf(isa_module(isa), types->kernel);
-	if (find(types, vendor_vcpu, BTF_KIND_STRUCT, &owner))
-		checkup_note(checkup, "BTF", CHECK_OK, NULL, "describes the kernel, kvm and %s",
-			     isa_module(isa));
-	else if (checkup_failed(checkup))
-		checkup_note(checkup, "BTF", CHECK_WARN, "Fix the failures above first.",
-			     "describes the kernel, but neither kvm_intel nor kvm_amd");
-	else
-		checkup_note(
-			checkup, "BTF", CHECK_FAIL,
-			"Boot a kernel from 5.14 on, built with CONFIG_DEBUG_INFO_BTF_MODULES.",
-			"%s has no BTF", isa_module(isa));
+	check_kvm_types(types, isa, checkup);
 	return !checkup_failed(checkup);
 }
 
