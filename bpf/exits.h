@@ -67,7 +67,7 @@ static __always_inline int on_exit(void *const *arguments, enum variant variant,
 	struct slot_head *head = &slot->head;
 	__u64 exits;
 
-	if (variant == HOLDS && holding && hold(head, vcpu, vmcb_of_code(code), key, can_cast)) {
+	if (variant == HOLDS && holding && hold(head, vcpu, code, key, can_cast)) {
 		head->held.reason_row = index;
 		index = HELD_ROW;
 		exits = head->held.count + 1;

@@ -102,7 +102,7 @@ static __always_inline void note_vmcb(struct held_exit *held, const char *vmcb, 
 
 /* At the exit. Returns whether the exit is to be held. */
 static __always_inline bool hold(struct slot_head *head, const struct kvm_vcpu *vcpu,
-				 const char *record, __u64 key, bool can_cast)
+				 const char *code, __u64 key, bool can_cast)
 {
 	struct held_exit *held = &head->held;
 	enum cause_kind kind = isa == ISA_SVM ? svm_cause_kind(key) : vmx_cause_kind(key);
@@ -123,13 +123,13 @@ static __always_inline bool hold(struct slot_head *head, const struct kvm_vcpu *
 			return true;
 		}
 	} else if (with_rips && isa == ISA_SVM) {
-		held->rip = vmcb_field(record, save.rip, can_cast);
+		held->rip = vmcb_field(vmcb_of_code(code), save.rip, can_cast);
 	} else if (with_rips && held->marks & MARK_RIP) {
 		held->rip = held->perf_rip;
 	}
 	note_registers(held, vcpu, kind);
 	if (isa == ISA_SVM)
-		note_vmcb(held, record, key, kind, can_cast);
+		note_vmcb(held, vmcb_of_code(code), key, kind, can_cast);
 	return true;
 }
 
