@@ -41,6 +41,17 @@ $(BUILD)/exitgen: $(EXITGEN) $(call objects,src/model/parse.c)
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(CORE)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES) -lcmocka
 
+# This test starts the collector on the BTF of made-up kernels, which it finds beside itself.
+LAYOUTS_TEST := $(BUILD)/tests/test_layouts
+LAYOUTS := $(foreach layout,5_13 5_14 5_14_backports 6_12 6_16 6_16_lean 7_3,\
+	$(addprefix $(LAYOUTS_TEST).btf/$(layout)/,vmlinux kvm kvm_intel kvm_amd))
+$(LAYOUTS_TEST): $(call objects,$(wildcard tests/unit/layouts/*.c src/collect/*.c)) | $(LAYOUTS)
+$(LAYOUTS_TEST): LINK_LIBRARIES += \
+	-Wl,--wrap=btf__parse_raw,--wrap=btf__load_module_btf,--wrap=host_has_ftrace
+
+$(LAYOUTS): tests/unit/layouts/kernel_types.h
+	$(call show,BTF) $(CLANG) -target bpf -g -DLAYOUT_$(notdir $(@D)) -DPART_$(@F) -x c -c -o $@ $<
+
 $(BUILD)/benchmarks/%: $(BUILD)/obj/tools/benchmarks/%.o $(BUILD)/obj/src/collect/slot_reader.o $(CORE)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES)
 

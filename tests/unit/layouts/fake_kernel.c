@@ -1,0 +1,181 @@
+#include "fake_kernel.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "../support.h"
+
+#define KVM_BTF_ID 1
+
+static const char *booted;
+static struct object {
+	struct loaded_program program;
+	uint32_t value_size;
+	bool is_kvm_btf;
+} objects[1024];
+
+void fake_kernel_boot(const char *layout)
+{
+	booted = layout;
+}
+
+const struct loaded_program *fake_kernel_program(int fd)
+{
+	assert_in_range(fd, 0, COUNT_OF(objects) - 1);
+	assert_non_null(objects[fd].program.code);
+	return &objects[fd].program;
+}
+
+/* The linker sends the product's calls to these three. */
+struct btf *module_btf(const char *name, struct btf *base) __asm__("__wrap_btf__load_module_btf");
+struct btf *kernel_btf(const char *path) __asm__("__wrap_btf__parse_raw");
+bool has_ftrace(void) __asm__("__wrap_host_has_ftrace");
+
+/* As in a real kernel, a module's types continue the numbering, and refer to the base's. */
+struct btf *module_btf(const char *name, struct btf *base)
+{
+	char self[PATH_MAX] = "", path[2 * PATH_MAX];
+
+	assert_true(readlink("/proc/self/exe", self, sizeof(self) - 1) > 0);
+	snprintf(path, sizeof(path), "%s.btf/%s/%s", self, booted, name);
+
+	struct btf *whole = btf__parse_elf(path, NULL), *part = btf__new_empty_split(base);
+
+	assert_non_null(whole);
+	assert_true(btf__add_btf(part, whole) > 0);
+	assert_int_equal(btf__dedup(part, NULL), 0);
+	btf__free(whole);
+	return part;
+}
+
+struct btf *kernel_btf(const char *path)
+{
+	assert_string_equal(path, "/sys/kernel/btf/vmlinux");
+	return module_btf("vmlinux", NULL);
+}
+
+bool has_ftrace(void)
+{
+	return true;
+}
+
+static int new_object(void)
+{
+	int fd = memfd_create("bpf", MFD_CLOEXEC);
+
+	assert_in_range(fd, 0, COUNT_OF(objects) - 1);
+	free(objects[fd].program.code);
+	free(objects[fd].program.functions);
+	objects[fd] = (struct object){ 0 };
+	return fd;
+}
+
+static void *copy_of(uint64_t address, size_t size)
+{
+	return size ? memcpy(allocated(malloc(size)), (void *)address, size) : NULL;
+}
+
+static int load_program(const union bpf_attr *request)
+{
+	bool is_in_kvm = objects[request->attach_btf_obj_fd].is_kvm_btf;
+	int fd = new_object();
+
+	objects[fd].program = (struct loaded_program){
+		copy_of(request->insns, request->insn_cnt * sizeof(struct bpf_insn)),
+		copy_of(request->func_info, request->func_info_cnt * sizeof(struct bpf_func_info)),
+		request->insn_cnt,
+		request->func_info_cnt,
+		request->attach_btf_id,
+		is_in_kvm,
+	};
+	return fd;
+}
+
+/* Only a map of global variables has contents. */
+static int create_map(const union bpf_attr *request)
+{
+	int fd = new_object();
+
+	if (request->map_flags & BPF_F_MMAPABLE)
+		objects[fd].value_size = request->value_size;
+	assert_int_equal(ftruncate(fd, objects[fd].value_size), 0);
+	return fd;
+}
+
+static int describe(const union bpf_attr *request)
+{
+	static const struct btf_header empty = { BTF_MAGIC, BTF_VERSION, .hdr_len = sizeof(empty) };
+	struct bpf_btf_info *info = (void *)request->info.info;
+
+	if (!objects[request->info.bpf_fd].is_kvm_btf)
+		return 0;
+	info->kernel_btf = true;
+	if (info->name)
+		snprintf((char *)info->name, info->name_len, "kvm");
+	if (info->btf_size >= sizeof(empty))
+		memcpy((void *)info->btf, &empty, sizeof(empty));
+	info->btf_size = sizeof(empty);
+	return 0;
+}
+
+static long serve(int command, union bpf_attr *request)
+{
+	int fd;
+
+	switch (command) {
+	case BPF_PROG_LOAD:
+		return load_program(request);
+	case BPF_MAP_CREATE:
+		return create_map(request);
+	case BPF_MAP_UPDATE_ELEM:
+		fd = (int)request->map_fd;
+		return pwrite(fd, (void *)request->value, objects[fd].value_size, 0) < 0 ? -1 : 0;
+	case BPF_BTF_GET_NEXT_ID:
+		request->next_id = KVM_BTF_ID;
+		errno = ENOENT;
+		return request->start_id < KVM_BTF_ID ? 0 : -1;
+	case BPF_BTF_GET_FD_BY_ID:
+		fd = new_object();
+		objects[fd].is_kvm_btf = true;
+		return fd;
+	case BPF_OBJ_GET_INFO_BY_FD:
+		return describe(request);
+	case BPF_BTF_LOAD:
+	case BPF_LINK_CREATE:
+	case BPF_RAW_TRACEPOINT_OPEN:
+		return new_object();
+	case BPF_MAP_FREEZE:
+	case BPF_PROG_BIND_MAP:
+		return 0;
+	default:
+		errno = EINVAL;
+		return -1;
+	}
+}
+
+/* libbpf finds this one before the C library's. */
+long intercept(long number, long a, long b, long c, long d, long e) __asm__("syscall");
+
+long intercept(long number, long a, long b, long c, long d, long e)
+{
+	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
+	union bpf_attr request;
+
+	if (number != SYS_bpf)
+		return real(number, a, b, c, d, e);
+
+	/* A request may be shorter or longer than the one that we know. */
+	size_t size = MIN((uint32_t)c, sizeof(request));
+
+	memset(&request, 0, sizeof(request));
+
+	long result = serve((int)a, memcpy(&request, (void *)b, size));
+
+	memcpy((void *)b, &request, size);
+	return result;
+}
