@@ -131,7 +131,7 @@ static void read_slots(struct collector *collector, struct snapshot *snapshot)
 		if (reader->seen == STATE_GONE) {
 			slot_reader_reset(reader);
 			pool_recycle(&collector->pool, id);
-		} else if (process->ended && !snapshot->timed) {
+		} else if (process->is_gone || (process->ended && !snapshot->timed)) {
 			retire_orphan(collector, &slot->head);
 		}
 	}

@@ -1,6 +1,8 @@
 #include "collect/roster.h"
 
 #include <bpf/bpf.h>
+#include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -145,6 +147,13 @@ static void name_vm(struct roster *roster, struct process *process, struct roste
 			 identity->ordinal + 1);
 }
 
+/* A kernel that preempts hooks can skip the one that would have seen the last thread end. */
+static bool is_gone(const struct process *process)
+{
+	return process->visible && !process->has_threads && kill((pid_t)process->identity.pid, 0) &&
+	       errno == ESRCH;
+}
+
 void roster_look_up(struct roster *roster)
 {
 	vec_each(process, roster->processes) {
@@ -152,9 +161,11 @@ void roster_look_up(struct roster *roster)
 
 		if (!process->named)
 			name_process(roster, process, NULL);
+		process->is_gone = is_gone(process);
+		process->has_threads = false;
 		process->cpu_known = read_record(roster, process, &record) && process->visible;
 		process->cpu_ns = record.exited_cpu_ns;
-		process->ended = record.ended;
+		process->ended = record.ended || process->is_gone;
 		vec_each(vm, process->vms)
 			if (!vm->serial)
 				name_vm(roster, process, vm);
@@ -166,8 +177,10 @@ void roster_note_thread(struct roster *roster, const struct thread_sample *sampl
 	struct process *process =
 		vec_find(roster->processes, process_key(sample->tgid, sample->process_start));
 
-	if (process)
-		process->cpu_ns += sample->cpu_ns;
+	if (!process)
+		return;
+	process->has_threads = true;
+	process->cpu_ns += sample->cpu_ns;
 }
 
 void roster_note_no_threads(struct roster *roster)
