@@ -30,7 +30,7 @@ owns_cr0_wp() { on_intel && ! shadow_paging; }
 has_the_mix() {
 	local n=$1 wp=$1
 	! owns_cr0_wp || wp=0
-	expect 'report.lost.total == 0 and sum(rows | select(.cause == "other").exits) == 0'
+	expect 'lost == 0 and sum(rows | select(.cause == "other").exits) == 0'
 	has_cause '"port", "0x10", "write", null' $((2 * n))
 	has_cause '"port", "0x10", "read", null' "$n"
 	has_cause '"port", "0x21", "write", null' "$n"
@@ -105,6 +105,8 @@ has_the_mix() {
 
 # bats test_tags=intel:newer
 @test "the same without EPT or NPT" {
+	on_intel || ! lab 'grep -q kvm_prepare_event_vectoring_exit /sys/kernel/btf/kvm' ||
+		skip "QEMU leaves an old event in the VMCB, and this KVM then refuses to emulate MMIO"
 	if on_intel; then with_module ept=0; else with_module npt=0; fi
 	observe "report --by cause -- exitgen $MIXED --port 0x71 -n 1000"
 	has_the_mix 1000
@@ -131,7 +133,7 @@ has_the_mix() {
 		exitgen spray -n 60000 --then port --port 0x70 --then-count 10000 --name sprayer
 		wait
 		echo \"{\\\"grew_kb\\\": \$((\$(size) - before))}\"' --by vm,reason,cause"
-	expect 'report.lost.total == 0 and (.[] | select(.grew_kb).grew_kb < 2500)'
+	expect 'lost == 0 and (.[] | select(.grew_kb).grew_kb < 2500)'
 	expect '[rows("io") | select(.vm == "sprayer")] | length <= 512 and sum(.[].exits) == 70000 and sum(.[].timed) == 70000'
 	expect 'rows | select(.vm == "sprayer" and .cause == "0x70") | .exits | between(5000; 10000)'
 	expect '[rows("io") | select(.vm == "neighbour") | [.cause, .exits]] == [["0x80", 5000], ["0x80", 5000]]'

@@ -18,7 +18,7 @@ COUNTED="report_on 'exitgen hlt --halt 1500us -n 10000 --name hlt &
 has_10000() {
 	local class=$1 reasons=$2 extra=${3-0}
 	expect "sum(rows(\"$class\").exits) | between(10000; 10000 + $extra)"
-	expect 'report.lost.total == 0 and (report.vms | length) == 1 and report.vms[0].pid == truth.pid'
+	expect 'lost == 0 and (report.vms | length) == 1 and report.vms[0].pid == truth.pid'
 	! on_intel || expect "rows(\"$class\") | .reason | test(\"^($reasons)$\")"
 }
 
@@ -146,13 +146,13 @@ counts_and_times() {
 # bats test_tags=on:amd
 @test "the slots of dead VMs are used again" {
 	observe 'report --max-vcpus 4 --max-vms 3 -- sh -c "for n in 1 2 3 4 5 6 7 8; do exitgen -q cpuid -n 10 --vcpus 2; done"'
-	expect 'sum(rows("cpuid").exits) == 160 and report.lost.total == 0 and (report.vms | length) == 8'
+	expect 'sum(rows("cpuid").exits) == 160 and lost == 0 and (report.vms | length) == 8'
 }
 
 # bats test_tags=full
 @test "the pool grows for more vCPUs than it starts with" {
 	observe 'report --by vm,reason -- sh -c "for n in 1 2 3 4 5; do exitgen -q hlt-vmm -n 2 --halt 3 --vcpus 50 & sleep 1; done; wait"'
-	expect 'sum(rows("halt").exits) == 500 and report.lost.total == 0'
+	expect 'sum(rows("halt").exits) == 500 and lost == 0'
 }
 
 # bats test_tags=on:amd

@@ -16,7 +16,8 @@ STAGED="report_on $(quote '
 	polling=/sys/module/kvm/parameters/halt_poll_ns preempt=/sys/kernel/debug/sched/preempt
 	poll() { echo $1 >$polling; echo ${2-$1} >${polling}_grow_start; }
 	busy_loop() { background sh -c "while :; do :; done"; }
-	trap "poll 200000 10000; echo voluntary >$preempt" EXIT
+	usual=$(sed "s/.*(//; s/).*//" $preempt)
+	trap "poll 200000 10000; echo $usual >$preempt" EXIT
 
 	exitgen io --vmm-delay 2ms -n 1000 --name slow-vmm
 	poll 0
@@ -36,7 +37,7 @@ STAGED="report_on $(quote '
 	exitgen spin -d 3 --name contended
 	echo full >$preempt
 	exitgen cpuid -r 200 -n 500 --name preempted
-	echo voluntary >$preempt
+	echo $usual >$preempt
 	stop_background
 
 	cd /sys/fs/cgroup
@@ -162,7 +163,7 @@ STAGED="report_on $(quote '
 # There, SVM up to 6.1 can lose its CPU before it reports the exit.
 @test "on a fully preemptible kernel, the wait for a CPU is still not guest time" {
 	observe_shared STAGED preempted
-	expect 'report.lost.total == 0 and (rows("cpuid") | .exits == 500 and .timed == 500)'
+	expect 'lost == 0 and (rows("cpuid") | .exits == 500 and .timed == 500)'
 	expect '(truth | .wall_ns - .cpu_ns) as $waited | sum(rows.runqueue_ns) | near($waited; 0.1)'
 	parts_add_up
 }
