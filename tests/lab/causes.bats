@@ -7,7 +7,8 @@ load lab
 N=10000
 KINDS='cpuid io io-kernel msr mmio cr0-wp cr4 hypercall'
 # Neighbours differ in their operands, so that one taken from the exit before would show.
-MIXED='io,io-kernel-read,io-read,io-kernel,msr-read,any-msr,mmio-read,io-string,mmio-kernel-read,cr4'
+# No MMIO comes right after an exception: QEMU leaves its type in the VMCB, which misleads newer KVMs.
+MIXED='io,io-kernel-read,io-read,io-kernel,any-msr,msr-read,mmio-read,io-string,mmio-kernel-read,cr4'
 MIXED+=',mmio-fast,ud,fault,cr0-wp,port-read,cpuid,hypercall,any-msr-read,msr,mmio'
 CAUSES="report_on 'for kind in $KINDS; do exitgen \$kind -n $N --name \$kind; done
 	exitgen $MIXED --port 0x71 -n 300 --vcpus 2 --name mixed
@@ -105,8 +106,6 @@ has_the_mix() {
 
 # bats test_tags=intel:newer
 @test "the same without EPT or NPT" {
-	on_intel || ! lab 'grep -q kvm_prepare_event_vectoring_exit /sys/kernel/btf/kvm' ||
-		skip "QEMU leaves an old event in the VMCB, and this KVM then refuses to emulate MMIO"
 	if on_intel; then with_module ept=0; else with_module npt=0; fi
 	observe "report --by cause -- exitgen $MIXED --port 0x71 -n 1000"
 	has_the_mix 1000
