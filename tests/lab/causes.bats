@@ -7,7 +7,7 @@ load lab
 N=10000
 KINDS='cpuid io io-kernel msr mmio cr0-wp cr4 hypercall'
 # Neighbours differ in their operands, so that one taken from the exit before would show.
-# No MMIO comes right after an exception: QEMU leaves its type in the VMCB, which misleads newer KVMs.
+# No MMIO right after an exception: QEMU leaves its type in the VMCB, which misleads newer KVMs.
 MIXED='io,io-kernel-read,io-read,io-kernel,any-msr,msr-read,mmio-read,io-string,mmio-kernel-read,cr4'
 MIXED+=',mmio-fast,ud,fault,cr0-wp,port-read,cpuid,hypercall,any-msr-read,msr,mmio'
 CAUSES="report_on 'for kind in $KINDS; do exitgen \$kind -n $N --name \$kind; done

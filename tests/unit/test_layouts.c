@@ -141,7 +141,8 @@ static void check_relocation(const struct run *run, const struct relocation *rel
 	struct field field = field_of(run, name);
 
 	expect(run, insn->code != (BPF_JMP | BPF_CALL) || insn->imm != POISON,
-	       "%s is read at instruction %u, but is not in layouts/kernel_types.h", name, relocation->at);
+	       "%s is read at instruction %u, but is not in layouts/kernel_types.h", name,
+	       relocation->at);
 	if (relocation->kind == BPF_CORE_FIELD_BYTE_OFFSET)
 		check_access(run, relocation, insn, all);
 	else if (relocation->kind == BPF_CORE_FIELD_EXISTS)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Finds and unpacks Debian's kernel packages. It installs nothing, and leaves the system's apt alone.
+# Finds and unpacks Debian's kernel packages. The system's own apt state is left alone.
 
 # Searched for a kernel that the system's own suites lack.
 : "${KVMLENS_KERNEL_SUITES:=oldoldstable oldstable stable stable-backports unstable}"
