@@ -1,5 +1,6 @@
 #include "collect/features.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -63,6 +64,11 @@ static void check_kvm_types(const struct kernel_types *types, enum isa isa, stru
 bool kernel_types_load(struct kernel_types *types, enum isa isa, struct checkup *checkup)
 {
 	*types = (struct kernel_types){ .kernel = btf__parse_raw("/sys/kernel/btf/vmlinux") };
+	if (!types->kernel && errno == EINVAL) {
+		checkup_note(checkup, "BTF", CHECK_FAIL, "Update libbpf; -v says what it met.",
+			     "libbpf does not understand the kernel's BTF");
+		return false;
+	}
 	if (!types->kernel) {
 		checkup_note(checkup, "BTF", CHECK_FAIL,
 			     "Boot a kernel built with CONFIG_DEBUG_INFO_BTF; in a container, "
