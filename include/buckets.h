@@ -14,7 +14,7 @@
 /* Of a time whose highest bit is that one. The asm keeps the compiler from merging the branches. */
 #define bucket_in_doubling(ns, bit)                                                                \
 	({                                                                                         \
-		__u64 bucket = ((ns) >> ((bit)-2)) + 4 * ((bit)-6);                                \
+		__u64 bucket = ((ns) >> ((bit)-2)) + 4ULL * ((bit)-6);                             \
 		asm volatile("" : "+r"(bucket));                                                   \
 		bucket;                                                                            \
 	})

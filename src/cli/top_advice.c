@@ -55,7 +55,7 @@ static void ask(struct top_advice *advisor, struct top *top, const struct findin
 	struct assignment assignment = finding_assignment(finding);
 	struct change_request request = { .assignments = (const char *[]){ assignment.text },
 					  .count = 1,
-					  .has_member = tune_kvm_has_member };
+					  .has_member = kernel_kvm_has_member };
 	struct tune_problem problem;
 
 	plan_free(&advisor->plan);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "collect/kvm_members.h"
 #include "tune/change.h"
 
 struct tune_options {
@@ -28,9 +29,6 @@ void tune_options_free(struct tune_options *options);
 /* All that `tune set` does: checks, shows, and with --yes writes. Returns the exit status. */
 int tune_set_run(const struct tune_options *options, const char *const *assignments, size_t count,
 		 const char *origin);
-
-/* For change_request.has_member. */
-enum answer tune_kvm_has_member(const char *member);
 
 /* Prints it, and returns the exit status. */
 int tune_complain(const struct tune_problem *problem);

@@ -28,7 +28,7 @@ int tune_list_main(int argc, char **argv)
 		"  kvmlens tune list\n"
 		"  kvmlens tune list --format json",
 		argc, argv);
-	if (!survey_all(&found, tune_kvm_has_member, &problem))
+	if (!survey_all(&found, kernel_kvm_has_member, &problem))
 		return tune_complain(&problem);
 
 	FILE *out = sink_open(options.common.output);

@@ -61,7 +61,7 @@ int tune_set_run(const struct tune_options *options, const char *const *assignme
 	struct change_request request = { .assignments = assignments,
 					  .count = count,
 					  .persist = options->persist,
-					  .has_member = tune_kvm_has_member };
+					  .has_member = kernel_kvm_has_member };
 	struct tune_problem problem;
 	struct change_plan plan;
 

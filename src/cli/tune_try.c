@@ -180,7 +180,7 @@ static int prepare_and_try(const struct tune_options *options)
 	struct change_request request = { .assignments = options->arguments.items,
 					  .count = options->arguments.count,
 					  .is_trial = true,
-					  .has_member = tune_kvm_has_member };
+					  .has_member = kernel_kvm_has_member };
 	struct tune_problem problem;
 	struct change_plan plan;
 

@@ -1,11 +1,11 @@
-/* What tune needs to know from the kernel's BTF, which anyone may read. */
+#include "collect/kvm_members.h"
+
 #include <bpf/libbpf.h>
 
-#include "cli/tune.h"
 #include "collect/features.h"
 #include "host/facts.h"
 
-enum answer tune_kvm_has_member(const char *member)
+enum answer kernel_kvm_has_member(const char *member)
 {
 	libbpf_print_fn_t printer = libbpf_set_print(NULL);
 	enum answer answer = ANSWER_UNKNOWN;
