@@ -52,7 +52,11 @@ $(LAYOUTS_TEST): LINK_LIBRARIES += \
 $(LAYOUTS): tests/unit/layouts/kernel_types.h
 	$(call show,BTF) $(CLANG) -target bpf -g -DLAYOUT_$(notdir $(@D)) -DPART_$(@F) -x c -c -o $@ $<
 
-$(BUILD)/benchmarks/%: $(BUILD)/obj/tools/benchmarks/%.o $(BUILD)/obj/src/collect/slot_reader.o $(CORE)
+$(BUILD)/benchmarks/refresh: $(filter-out %/main.o,$(LIVE))
+$(BUILD)/benchmarks/refresh $(BUILD)/benchmarks/scrape: \
+	$(call objects,tools/benchmarks/made_up_host.c src/collect/slot_reader.c)
+
+$(BUILD)/benchmarks/%: $(BUILD)/obj/tools/benchmarks/%.o $(CORE)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES)
 
 $(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o $(CORE)
@@ -90,16 +94,16 @@ fuzz: fuzzer
 	$(SANITIZED)/fuzz-recording -max_total_time=$(FUZZ_SECONDS) -max_len=16384 \
 		-artifact_prefix=$(BUILD)/ $(BUILD)/corpus
 
-# Installs what the other goals on the command line need; alone, everything.
+# Installs what the other goals on the command line need; alone, what the tests do.
 deps:
 	@tools/deps $(filter-out deps,$(MAKECMDGOALS))
 
 demo: all
 	@tools/demo
 
-bench: tools $(BUILD)/benchmarks/scrape
-	@$(BUILD)/benchmarks/scrape && echo
-	@tools/bench
+# `make bench BENCH=--help` tells how to choose.
+bench: tools $(addprefix $(BUILD)/benchmarks/,floor tsc_khz refresh scrape)
+	@tools/bench $(BENCH)
 
 test: tools unit-tests fuzzer man
 	@tests/run
