@@ -34,7 +34,7 @@ static void weigh(struct weighing *weighing, struct site site, const struct tall
 		return;
 	for (int part = 0; part < PARTS; part++)
 		ns += weighing->parts & IN(part) ? tally->ns[part] : 0;
-	tally_add(&weighing->load.tally, tally);
+	tally_add_sums(&weighing->load.tally, tally);
 	weighing->vcpu_exits += tally->exits;
 	weighing->vcpu_ns += ns;
 	if (ns >= weighing->top_ns) {

@@ -25,7 +25,7 @@ struct scene {
 
 /* Some exits of a VM. */
 struct load {
-	struct tally tally;
+	struct tally tally;               /* without a histogram */
 	uint64_t ns;                      /* in the parts that were asked for */
 	uint64_t rate, share, worst_vcpu; /* of the vCPU that has most of each */
 	struct site top;                  /* the one with most time */

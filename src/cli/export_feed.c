@@ -91,7 +91,7 @@ void feed_start(struct feed *feed, const struct export_options *options)
 static void extend_window(struct feed *feed)
 {
 	if (feed->counted.duration_ns && feed->counted.timed) {
-		snapshot_add(&feed->window, &feed->counted);
+		snapshot_add_sums(&feed->window, &feed->counted);
 		snapshot_prune(&feed->window, ENDED_VMS_IN_WINDOW, feed->options->totals.filter);
 	}
 	snapshot_clear(&feed->counted);

@@ -39,6 +39,7 @@ static void end_interval(struct watch *watch, struct top *top, struct pace *pace
 	start_interval(pace, MAX(pace->short_intervals - 1, 0));
 	top->own_cpu_share =
 		share_of(pace->own_cpu_ns - before.own_cpu_ns, pace->last_tick - before.last_tick);
+	top_drop_interval(top);
 	collector_read(watch->collector, &watch->snapshot);
 	top_add_interval(top, &watch->snapshot);
 }

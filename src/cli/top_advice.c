@@ -24,7 +24,7 @@ static void work_out_hint(struct top_advice *advisor, struct top *top)
 
 void top_advice_update(struct top_advice *advisor, struct top *top)
 {
-	snapshot_add(&advisor->recent, &top->last);
+	snapshot_add_sums(&advisor->recent, &top->last);
 	if (advisor->recent.duration_ns >= (advisor->has_hinted ? HINT_GAP_NS : FIRST_HINT_NS))
 		work_out_hint(advisor, top);
 	top_advice_refresh(top);

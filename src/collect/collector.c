@@ -195,6 +195,7 @@ static void read_into(struct collector *collector, struct snapshot *snapshot)
 	snapshot->duration_ns = collector->last_reading - start;
 	snapshot->start_ns = clock_ns(CLOCK_REALTIME) - snapshot->duration_ns;
 	tracer_read(&collector->tracer, &collector->roster, snapshot, snapshot->start_ns - start);
+	roster_list_vms(&collector->roster, snapshot);
 	read_slots(collector, snapshot);
 	read_losses(collector, snapshot);
 	read_setup(collector, snapshot);
@@ -220,9 +221,9 @@ static bool is_crowded(const struct collector *collector)
 static bool has_unread_vcpu(const struct collector *collector)
 {
 	for (uint32_t id = 0; collector->options.reads_setup && id < collector->pool.size; id++)
-		if (pool_slot(&collector->pool, id)->head.state != STATE_FREE &&
-		    (id >= collector->readers.count ||
-		     collector->readers.items[id].seen == STATE_FREE))
+		if ((id >= collector->readers.count ||
+		     collector->readers.items[id].seen == STATE_FREE) &&
+		    pool_slot(&collector->pool, id)->head.state != STATE_FREE)
 			return true;
 	return false;
 }

@@ -172,6 +172,28 @@ void roster_look_up(struct roster *roster)
 	}
 }
 
+static int compare_serials(const void *a, const void *b)
+{
+	return compare_words(a, b, 1);
+}
+
+/* In their order. In that of their slots, each would move half of the others to make way. */
+void roster_list_vms(const struct roster *roster, struct snapshot *snapshot)
+{
+	VEC(uint64_t) serials = { 0 };
+
+	vec_each(process, roster->processes)
+		vec_each(vm, process->vms)
+			if (vm->slots)
+				*vec_push(serials) = vm->serial;
+	if (serials.count)
+		qsort(serials.items, serials.count, sizeof(*serials.items), compare_serials);
+	vec_reserve(snapshot->vms, serials.count);
+	vec_each(serial, serials)
+		vec_get(snapshot->vms, *serial);
+	vec_free(serials);
+}
+
 void roster_note_thread(struct roster *roster, const struct thread_sample *sample)
 {
 	struct process *process =

@@ -40,6 +40,7 @@ bool roster_needs_baseline(const struct roster *roster, uint64_t horizon);
 void roster_begin(struct roster *roster);
 void roster_note_slot(struct roster *roster, const struct slot_head *head, bool gone);
 void roster_look_up(struct roster *roster);
+void roster_list_vms(const struct roster *roster, struct snapshot *snapshot);
 void roster_note_thread(struct roster *roster, const struct thread_sample *sample);
 void roster_note_no_threads(struct roster *roster);
 void roster_finish(struct roster *roster, struct snapshot *snapshot, uint64_t horizon);

@@ -72,7 +72,7 @@ static void read_times(const struct instant *instant, const struct exit_row *liv
 
 /* Returns whether there was any. */
 static bool take_news(struct row_ledger *ledger, struct exit_row *live, const uint64_t ns[PARTS],
-		      struct tally *news)
+		      struct news *news)
 {
 	struct exit_row row = *live;
 
@@ -80,7 +80,7 @@ static bool take_news(struct row_ledger *ledger, struct exit_row *live, const ui
 	row.max_ns = __atomic_exchange_n(&live->max_ns, 0, __ATOMIC_RELAXED);
 	memcpy(row.ns, ns, sizeof(row.ns));
 	ledger_take(ledger, &row, news);
-	return news->exits || news->timed || tally_total_ns(news);
+	return news->tally.exits || news->tally.timed || tally_total_ns(&news->tally);
 }
 
 static void add_news(struct reading *reading, struct site site, const struct tally *news)
@@ -100,24 +100,46 @@ static struct site site_of_reason(const struct snapshot *snapshot, uint64_t key)
 	return (struct site){ key, 0, NO_RIP };
 }
 
+/* No hook has run for two readings, as for ledger_is_settled(), so only the open exit has news. */
+static bool is_at_rest(struct reading *reading)
+{
+	struct slot_reader *reader = reading->reader;
+	const struct instant *instant = &reading->instant;
+	bool was_at_rest = reader->at_rest;
+
+	reader->at_rest = reading->snapshot->timed && instant->consistent &&
+			  instant->head.since == reader->since && instant->head.state != STATE_GONE;
+	reader->since = instant->consistent ? instant->head.since : 0;
+	return reader->at_rest && was_at_rest;
+}
+
 static void read_reasons(struct reading *reading)
 {
 	struct slot_reader *reader = reading->reader;
+	size_t first = 0, end = MIN(reading->instant.head.rows_used, ROWS_PER_SLOT);
 
-	while (reader->rows.count < MIN(reading->instant.head.rows_used, ROWS_PER_SLOT))
+	vec_reserve(reader->rows, end);
+	while (reader->rows.count < end)
 		vec_push(reader->rows);
-	for (size_t i = 0; i < reader->rows.count; i++) {
+	if (is_at_rest(reading)) {
+		first = MIN(reading->instant.open_row, end);
+		end = MIN(first + 1, end);
+	}
+	vec_reserve(reading->vcpu->rows, MIN(reader->rows_with_news, end - first));
+	reader->rows_with_news = 0;
+	for (size_t i = first; i < end; i++) {
 		struct exit_row *row = &reading->slot->rows[i];
 		uint64_t ns[PARTS];
-		struct tally news;
+		struct news news;
 
 		read_times(&reading->instant, row, i, ns);
 		if (ledger_is_settled(&reader->rows.items[i], row->exits, ns) ||
 		    !take_news(&reader->rows.items[i], row, ns, &news))
 			continue;
-		add_news(reading, site_of_reason(reading->snapshot, row->key), &news);
+		add_news(reading, site_of_reason(reading->snapshot, row->key), &news.tally);
+		reader->rows_with_news++;
 		if (i == OTHER_ROW)
-			reading->snapshot->lost[LOST_REASON_LIMIT] += news.exits;
+			reading->snapshot->lost[LOST_REASON_LIMIT] += news.tally.exits;
 	}
 }
 
@@ -127,7 +149,7 @@ static bool read_site(struct reading *reading, uint32_t index, uint64_t exits_be
 	const struct instant *instant = &reading->instant;
 	struct site_row *live = &reading->annex->sites[index];
 	uint64_t ns[PARTS];
-	struct tally news;
+	struct news news;
 
 	if (live->row.exits == live->released_at)
 		return true;
@@ -138,7 +160,7 @@ static bool read_site(struct reading *reading, uint32_t index, uint64_t exits_be
 
 	read_times(instant, &live->row, FIRST_SITE_ROW + index, ns);
 	if (take_news(ledger, &live->row, ns, &news))
-		add_news(reading, site, &news);
+		add_news(reading, site, &news.tally);
 	/* All exits that were counted before the instant had ended by then, but for the open one.
 	 */
 	if (!instant->consistent || instant->open_row == FIRST_SITE_ROW + index ||
@@ -223,6 +245,7 @@ uint64_t slot_read(struct slot_reader *reader, struct slot *slot, struct annex *
 		read_sites(&reading, exits_before);
 		read_probes(&reading);
 	}
+	vcpu_pack(vcpu);
 	vcpu->guest_ns +=
 		ledger_advance(&reader->guest_ns, head->guest_ns + reading.instant.open.guest_ns);
 	vcpu->trace_drops += ledger_advance(&reader->trace_drops, head->trace_drops);

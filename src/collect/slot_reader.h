@@ -14,7 +14,9 @@ struct slot_reader {
 	struct thread_sample sample;
 	uint64_t guest_ns, cpu_ns, hook_ns, hook_samples, unknown_waits, trace_drops;
 	uint64_t throttled_ns;
-	bool has_traits;
+	uint64_t since;
+	bool has_traits, at_rest;
+	size_t rows_with_news; /* the last time */
 	VEC(struct row_ledger) rows;
 	VEC(struct site_ledger) sites;
 	VEC(struct probe_counts) probed;

@@ -3,6 +3,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#define BUCKETS_AT_ONCE 4
+_Static_assert(BUCKETS % BUCKETS_AT_ONCE == 0, "no bucket is left over");
+
 struct open_time open_time_of(const struct slot_head *head, const struct thread_sample *sample,
 			      uint64_t now_ns)
 {
@@ -114,29 +117,51 @@ static void take_times(struct row_ledger *ledger, const struct exit_row *row, st
 	}
 }
 
-void ledger_take(struct row_ledger *ledger, const struct exit_row *row, struct tally *news)
+static bool same_buckets(const uint32_t *a, const uint32_t *b)
 {
-	unsigned highest = 0;
+	return !memcmp(a, b, BUCKETS_AT_ONCE * sizeof(*a));
+}
 
-	news->exits = ledger_advance(&ledger->exits, row->exits);
-	take_times(ledger, row, news);
-	news->timed = 0;
-	for (unsigned bucket = 0; bucket < BUCKETS; bucket++) {
-		news->buckets[bucket] = (uint32_t)(row->buckets[bucket] - ledger->buckets[bucket]);
-		news->timed += news->buckets[bucket];
-		if (news->buckets[bucket])
-			highest = bucket;
+static void take_buckets(struct row_ledger *ledger, const struct exit_row *row, struct news *news)
+{
+	unsigned first = 0, end = BUCKETS;
+	uint64_t timed = 0;
+
+	while (first < end && same_buckets(row->buckets + first, ledger->buckets + first))
+		first += BUCKETS_AT_ONCE;
+	while (first < end && same_buckets(row->buckets + end - BUCKETS_AT_ONCE,
+					   ledger->buckets + end - BUCKETS_AT_ONCE))
+		end -= BUCKETS_AT_ONCE;
+	for (unsigned bucket = first; bucket < end; bucket++) {
+		uint32_t count = row->buckets[bucket] - ledger->buckets[bucket];
+
+		ledger->buckets[bucket] += count;
+		news->counts[bucket] = count;
+		timed += count;
 	}
-	memcpy(ledger->buckets, row->buckets, sizeof(ledger->buckets));
+	news->tally.timed = timed;
+	news->tally.histogram =
+		histogram_trimmed(&(struct histogram){ news->counts + first, first, end, false });
+}
+
+void ledger_take(struct row_ledger *ledger, const struct exit_row *row, struct news *news)
+{
+	struct tally *tally = &news->tally;
+
+	tally->exits = ledger_advance(&ledger->exits, row->exits);
+	take_times(ledger, row, tally);
+	take_buckets(ledger, row, news);
+
+	unsigned highest = tally->histogram.end - 1;
 
 	/* An exit that ends during a reading can leave its maximum in one and its count in the
 	 * next. */
-	if (!news->timed)
-		news->max_ns = 0;
+	if (!tally->timed)
+		tally->max_ns = 0;
 	else if (bucket_of(row->max_ns) == highest)
-		news->max_ns = row->max_ns;
+		tally->max_ns = row->max_ns;
 	else
-		news->max_ns = (bucket_floor(highest) + bucket_floor(highest + 1)) / 2;
+		tally->max_ns = (bucket_floor(highest) + bucket_floor(highest + 1)) / 2;
 }
 
 bool ledger_take_probes(struct probe_counts *reported, const struct probe_counts *live,

@@ -14,6 +14,12 @@ struct row_ledger {
 	bool at_rest;
 };
 
+/* What is new in a row. The tally's histogram lies in the counts, so it needs no tally_free(). */
+struct news {
+	struct tally tally;
+	uint64_t counts[BUCKETS];
+};
+
 /* Time that has passed for a vCPU, but that no hook has charged yet. */
 struct open_time {
 	uint64_t guest_ns;
@@ -35,7 +41,7 @@ bool ledger_is_settled(struct row_ledger *ledger, uint64_t exits, const uint64_t
  * Fills news from a row whose times include the open exit's. Open time is split provisionally, and
  * can turn out to belong to another part. No part ever goes back: later time makes up for it.
  */
-void ledger_take(struct row_ledger *ledger, const struct exit_row *row, struct tally *news);
+void ledger_take(struct row_ledger *ledger, const struct exit_row *row, struct news *news);
 
 /* The same for the probes' counts. Returns whether anything is new. */
 bool ledger_take_probes(struct probe_counts *reported, const struct probe_counts *live,

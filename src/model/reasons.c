@@ -6,6 +6,8 @@
 #include "cause_kinds.h"
 #include "model/parse.h"
 
+#define RECENT_REASONS 251
+
 const char *const class_names[CLASSES] = {
 	[CLASS_OTHER] = "other",
 	[CLASS_IO] = "io",
@@ -45,13 +47,19 @@ const struct reason_entry *reasons_of(enum isa isa)
 
 static const struct reason_entry *entry_of(enum isa isa, uint64_t key)
 {
+	/* Advice and metrics ask for each row of each vCPU. */
+	static const struct reason_entry *recent[2][RECENT_REASONS];
+	const struct reason_entry **hint = &recent[isa == ISA_VMX][(uint32_t)key % RECENT_REASONS];
+
 	if (key & KEY_NO_EXIT_YET)
 		return &no_exit_yet;
 	if (key & KEY_OTHER)
 		return &other;
+	if (*hint && (*hint)->code == (uint32_t)key)
+		return *hint;
 	for (const struct reason_entry *entry = reasons_of(isa); entry->name; entry++)
 		if (entry->code == (uint32_t)key)
-			return entry;
+			return *hint = entry;
 	return NULL;
 }
 

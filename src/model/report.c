@@ -3,27 +3,22 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Some exits of one vCPU, and the group that they go to. */
-struct piece {
-	struct place place;
-	const struct vm *vm;
-	const struct tally *tally;
-	const struct probe_counts *probed; /* NULL for a site */
-};
+#include "model/place_index.h"
 
 /* The vCPUs that share a group's VM and vCPU. */
 struct scope {
 	uint64_t order;
-	struct group whole;
-	VEC(struct piece) pieces;
+	struct group whole; /* its tally is used only if no kinds of exit are told apart */
 };
 
 struct builder {
 	struct report *report;
 	const struct filter *filter;
 	struct place within;
+	bool with_histograms;
 	VEC(struct scope) scopes;
-	VEC(const char *) names; /* of all VMs, sorted */
+	struct place_index kinds; /* of the report's groups */
+	VEC(const char *) names;  /* of all VMs, sorted */
 };
 
 int compare_places(const void *a, const void *b)
@@ -80,11 +75,15 @@ static uint64_t own_other_cpu_ns(const struct vm *vm)
 	return vm->identity.ordinal && vm->other_cpu_ns == UNKNOWN ? 0 : vm->other_cpu_ns;
 }
 
+static uint64_t order_of(unsigned by, uint64_t serial, uint64_t vcpu)
+{
+	return (by & BY_VM ? serial << 32 : 0) | (by & BY_VCPU ? vcpu : 0);
+}
+
 static struct scope *scope_of(struct builder *builder, const struct vm *vm, const struct vcpu *vcpu)
 {
 	unsigned by = builder->report->by;
-	struct scope *scope = vec_get(builder->scopes, (by & BY_VM ? vm->serial << 32 : 0) |
-							       (by & BY_VCPU ? vcpu->id : 0));
+	struct scope *scope = vec_get(builder->scopes, order_of(by, vm->serial, vcpu->id));
 
 	if (!scope->whole.vcpus) {
 		scope->whole.place = builder->within;
@@ -125,50 +124,6 @@ static struct place place_of(struct place place, struct site site, unsigned by)
 	return place;
 }
 
-static void add_piece(struct builder *builder, struct scope *scope, struct site site,
-		      struct piece piece)
-{
-	struct place within = builder->within;
-
-	if (!takes_reason(builder, reason_key(site)) ||
-	    (within.traits != ANY && !same_place(place_of(within, site, BY_CAUSE), within)))
-		return;
-	tally_add(&scope->whole.tally, piece.tally);
-	piece.place = place_of(scope->whole.place, site, builder->report->by);
-	if (builder->report->by & BY_KIND_OF_EXIT)
-		*vec_push(scope->pieces) = piece;
-}
-
-static void add_vcpu(struct builder *builder, const struct vm *vm, const struct vcpu *vcpu)
-{
-	struct report *report = builder->report;
-	struct scope *scope = scope_of(builder, vm, vcpu);
-	struct group *whole = &scope->whole;
-	bool by_site = report->snapshot->extras & WITH_CAUSES &&
-		       (report->by & BY_SITE || builder->within.traits != ANY);
-
-	whole->vcpus++;
-	whole->guest_ns += vcpu->guest_ns;
-	whole->wall_ns += vcpu->guest_ns;
-	whole->cpu_ns = add_known(whole->cpu_ns, vcpu->cpu_ns);
-	vec_each(row, vcpu->rows) {
-		struct site site = { row->key | traits_of_kind(CAUSE_UNKNOWN), 0, NO_RIP };
-
-		whole->wall_ns += tally_total_ns(&row->tally);
-		if (!by_site && !(report->by & BY_DISPATCH && row->key & KEY_NO_EXIT_YET))
-			add_piece(builder, scope, site,
-				  (struct piece){
-					  .vm = vm, .tally = &row->tally, .probed = &row->probed });
-	}
-	if (by_site)
-		vec_each(row, vcpu->sites.rows)
-			add_piece(builder, scope, row->site,
-				  (struct piece){ .vm = vm, .tally = &row->tally });
-	report->trace_drops += vcpu->trace_drops;
-	if (vcpu->unfinished.age_ns && takes_reason(builder, vcpu->unfinished.key))
-		*vec_push(report->unfinished) = (struct stuck_vcpu){ vm, vcpu };
-}
-
 static void set_place(struct group *group, struct place place, enum isa isa)
 {
 	group->place = place;
@@ -183,34 +138,101 @@ static void set_place(struct group *group, struct place place, enum isa isa)
 		snprintf(group->rip, sizeof(group->rip), "other");
 }
 
-static void add_groups(struct report *report, struct scope *scope)
+static struct group *kind_of_exit(struct builder *builder, const struct vm *vm, struct place place)
 {
-	struct group *total = &report->total, *group = NULL;
+	struct report *report = builder->report;
+	size_t number = place_index_number(&builder->kinds, &place);
 
-	total->vcpus += scope->whole.vcpus;
-	total->guest_ns += scope->whole.guest_ns;
-	total->wall_ns += scope->whole.wall_ns;
-	total->cpu_ns = add_known(total->cpu_ns, scope->whole.cpu_ns);
-	tally_add(&total->tally, &scope->whole.tally);
-	if (!(report->by & BY_KIND_OF_EXIT))
-		*vec_push(report->groups) = scope->whole;
-	if (scope->pieces.count)
-		qsort(scope->pieces.items, scope->pieces.count, sizeof(struct piece),
-		      compare_places);
-	vec_each(piece, scope->pieces) {
-		if (!group || !same_place(group->place, piece->place)) {
-			group = vec_push(report->groups);
-			*group = scope->whole;
-			group->tally = (struct tally){ 0 };
-			group->lstar = piece->vm->traits.lstar;
-			set_place(group, piece->place, report->snapshot->host.isa);
-		}
-		if (group->lstar != piece->vm->traits.lstar)
-			group->lstar = 0;
-		tally_add(&group->tally, piece->tally);
-		if (piece->probed)
-			probe_counts_add(&group->probed, piece->probed);
+	if (number == report->groups.count) {
+		struct group *group = vec_push(report->groups);
+
+		group->lstar = vm->traits.lstar;
+		set_place(group, place, report->snapshot->host.isa);
 	}
+	return &report->groups.items[number];
+}
+
+/* The probes' counts are NULL for a site. */
+static void add_exits(struct builder *builder, struct group *whole, const struct vm *vm,
+		      struct site site, const struct tally *tally,
+		      const struct probe_counts *probed)
+{
+	struct place within = builder->within;
+	struct group *group = whole;
+
+	if (!takes_reason(builder, reason_key(site)) ||
+	    (within.traits != ANY && !same_place(place_of(within, site, BY_CAUSE), within)))
+		return;
+	if (builder->report->by & BY_KIND_OF_EXIT) {
+		group = kind_of_exit(builder, vm,
+				     place_of(whole->place, site, builder->report->by));
+		if (group->lstar != vm->traits.lstar)
+			group->lstar = 0;
+		if (probed)
+			probe_counts_add(&group->probed, probed);
+	}
+	(builder->with_histograms ? tally_add : tally_add_sums)(&group->tally, tally);
+}
+
+static void add_vcpu(struct builder *builder, const struct vm *vm, const struct vcpu *vcpu)
+{
+	struct report *report = builder->report;
+	struct group *whole = &scope_of(builder, vm, vcpu)->whole;
+	bool by_site = report->snapshot->extras & WITH_CAUSES &&
+		       (report->by & BY_SITE || builder->within.traits != ANY);
+
+	whole->vcpus++;
+	whole->guest_ns += vcpu->guest_ns;
+	whole->wall_ns += vcpu->guest_ns;
+	whole->cpu_ns = add_known(whole->cpu_ns, vcpu->cpu_ns);
+	vec_each(row, vcpu->rows) {
+		struct site site = { row->key | traits_of_kind(CAUSE_UNKNOWN), 0, NO_RIP };
+
+		whole->wall_ns += tally_total_ns(&row->tally);
+		if (!by_site && !(report->by & BY_DISPATCH && row->key & KEY_NO_EXIT_YET))
+			add_exits(builder, whole, vm, site, &row->tally, &row->probed);
+	}
+	if (by_site)
+		vec_each(row, vcpu->sites.rows)
+			add_exits(builder, whole, vm, row->site, &row->tally, NULL);
+	report->trace_drops += vcpu->trace_drops;
+	if (vcpu->unfinished.age_ns && takes_reason(builder, vcpu->unfinished.key))
+		*vec_push(report->unfinished) = (struct stuck_vcpu){ vm, vcpu };
+}
+
+static void add_vcpu_time(struct group *sum, const struct group *more)
+{
+	sum->vcpus += more->vcpus;
+	sum->guest_ns += more->guest_ns;
+	sum->wall_ns += more->wall_ns;
+	sum->cpu_ns = add_known(sum->cpu_ns, more->cpu_ns);
+}
+
+/* A scope's figures are complete only once all vCPUs have been added. */
+static void finish_groups(struct builder *builder)
+{
+	struct report *report = builder->report;
+
+	if (report->groups.count)
+		qsort(report->groups.items, report->groups.count, sizeof(struct group),
+		      compare_places);
+	vec_each(group, report->groups) {
+		const struct scope *scope =
+			vec_find(builder->scopes,
+				 order_of(report->by, group->place.serial, group->place.vcpu));
+
+		group->vm = scope->whole.vm;
+		group->name_is_shared = scope->whole.name_is_shared;
+		add_vcpu_time(group, &scope->whole);
+	}
+	vec_reserve(report->groups, builder->scopes.count);
+	vec_each(scope, builder->scopes) {
+		add_vcpu_time(&report->total, &scope->whole);
+		if (!(report->by & BY_KIND_OF_EXIT))
+			*vec_push(report->groups) = scope->whole;
+	}
+	vec_each(group, report->groups)
+		tally_add(&report->total.tally, &group->tally);
 }
 
 static int oldest_first(const void *left, const void *right)
@@ -221,14 +243,21 @@ static int oldest_first(const void *left, const void *right)
 	return (a < b) - (a > b);
 }
 
-void report_build(struct report *report, const struct snapshot *snapshot,
-		  const struct filter *filter, struct place within, unsigned by)
+static void build(struct report *report, const struct snapshot *snapshot,
+		  const struct filter *filter, struct place within, unsigned by,
+		  bool with_histograms)
 {
-	struct builder builder = { .report = report, .filter = filter, .within = within };
+	struct builder builder = { .report = report,
+				   .filter = filter,
+				   .within = within,
+				   .with_histograms = with_histograms };
 
 	*report = (struct report){ .snapshot = snapshot, .by = by };
+	if (by & BY_VM && within.serial == ANY)
+		vec_reserve(builder.scopes, snapshot->vms.count);
 	set_place(&report->total, within, snapshot->host.isa);
-	list_names(&builder, snapshot);
+	if (by & BY_VM || within.serial != ANY)
+		list_names(&builder, snapshot);
 	vec_each(vm, snapshot->vms) {
 		if (!covers(within.serial, vm->serial) || !filter_takes_vm(filter, &vm->identity))
 			continue;
@@ -238,15 +267,44 @@ void report_build(struct report *report, const struct snapshot *snapshot,
 			if (covers(within.vcpu, vcpu->id) && filter_takes_vcpu(filter, vcpu->id))
 				add_vcpu(&builder, vm, vcpu);
 	}
-	vec_each(scope, builder.scopes) {
-		add_groups(report, scope);
-		vec_free(scope->pieces);
-	}
+	finish_groups(&builder);
 	if (report->unfinished.count)
 		qsort(report->unfinished.items, report->unfinished.count, sizeof(struct stuck_vcpu),
 		      oldest_first);
+	place_index_free(&builder.kinds);
 	vec_free(builder.scopes);
 	vec_free(builder.names);
+}
+
+void report_build(struct report *report, const struct snapshot *snapshot,
+		  const struct filter *filter, struct place within, unsigned by)
+{
+	build(report, snapshot, filter, within, by, true);
+}
+
+void report_build_sums(struct report *report, const struct snapshot *snapshot,
+		       const struct filter *filter, struct place within)
+{
+	build(report, snapshot, filter, within, 0, false);
+}
+
+void report_keep(struct report *report, keeps_group *keeps, const void *context)
+{
+	size_t kept = 0;
+
+	vec_each(group, report->groups)
+		if (!keeps(group, context))
+			tally_free(&group->tally);
+		else if (&report->groups.items[kept++] != group)
+			report->groups.items[kept - 1] = *group;
+	report->groups.count = kept;
+}
+
+static void free_groups(struct report *report)
+{
+	vec_each(group, report->groups)
+		tally_free(&group->tally);
+	vec_free(report->groups);
 }
 
 static int earliest_first(const void *a, const void *b)
@@ -261,7 +319,7 @@ void report_build_exits(struct report *report, const struct snapshot *snapshot,
 	struct builder builder = { .report = report, .filter = filter, .within = WHOLE_HOST };
 
 	report_build(report, snapshot, filter, WHOLE_HOST, 0);
-	report->groups.count = 0;
+	free_groups(report);
 	report->by = BY_VM | BY_VCPU | BY_KIND_OF_EXIT | BY_EXIT;
 	list_names(&builder, snapshot);
 	vec_each(exit, snapshot->slow_exits) {
@@ -289,7 +347,8 @@ void report_build_exits(struct report *report, const struct snapshot *snapshot,
 
 void report_free(struct report *report)
 {
-	vec_free(report->groups);
+	free_groups(report);
+	tally_free(&report->total.tally);
 	vec_free(report->unfinished);
 }
 

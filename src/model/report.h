@@ -63,10 +63,17 @@ struct report {
 
 void report_build(struct report *report, const struct snapshot *snapshot,
 		  const struct filter *filter, struct place within, unsigned by);
+/* Only the total, and that without percentiles. */
+void report_build_sums(struct report *report, const struct snapshot *snapshot,
+		       const struct filter *filter, struct place within);
 /* A group for each slow exit, oldest first. */
 void report_build_exits(struct report *report, const struct snapshot *snapshot,
 			const struct filter *filter);
 void report_free(struct report *report);
+
+/* Drops the other groups. The total stays. */
+typedef bool keeps_group(const struct group *group, const void *context);
+void report_keep(struct report *report, keeps_group *keeps, const void *context);
 
 int compare_places(const void *a, const void *b);
 bool same_place(struct place a, struct place b);

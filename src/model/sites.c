@@ -38,7 +38,7 @@ struct folding {
 	struct sites others;
 };
 
-static bool stays(const struct site_tally *row, struct folding *folding)
+static bool stays(struct site_tally *row, struct folding *folding)
 {
 	struct site other = other_site(row->site.key);
 
@@ -46,6 +46,7 @@ static bool stays(const struct site_tally *row, struct folding *folding)
 	    (row->is_kept || weight_of(row) > folding->limit))
 		return true;
 	tally_add(&vec_get_wide(folding->others.rows, other)->tally, &row->tally);
+	tally_free(&row->tally);
 	return false;
 }
 
@@ -73,4 +74,11 @@ void sites_add(struct sites *sites, struct site site, const struct tally *more, 
 	sites->kept += row->is_kept;
 	if (sites->rows.count >= MAX(MIN(SITES_PER_VM / vcpus, MAX_SITES), SITE_ROWS))
 		fold(sites);
+}
+
+void sites_free(struct sites *sites)
+{
+	vec_each(row, sites->rows)
+		tally_free(&row->tally);
+	vec_free(sites->rows);
 }

@@ -33,6 +33,7 @@ struct sites {
  * exact. A site with over 1/32 of the weight keeps its row, however late it comes.
  */
 void sites_add(struct sites *sites, struct site site, const struct tally *more, size_t vcpus);
+void sites_free(struct sites *sites);
 
 /* Where a reason's exits go that have no site of their own. */
 struct site other_site(uint64_t key);

@@ -21,8 +21,30 @@ void probe_counts_add(struct probe_counts *sum, const struct probe_counts *more)
 	sum->walks += more->walks;
 }
 
-static void add_vcpu(struct vcpu *sum, const struct vcpu *next, bool with_sites, size_t vcpus)
+void vcpu_pack(struct vcpu *vcpu)
 {
+	uint64_t *old = vcpu->packed_counts;
+	size_t length = 0;
+	bool is_packed = true;
+
+	vec_each(row, vcpu->rows) {
+		length += histogram_length(&row->tally.histogram);
+		is_packed &= !row->tally.histogram.owns_counts;
+	}
+	if (is_packed || !length)
+		return;
+
+	uint64_t *room = vcpu->packed_counts = allocated(malloc(length * sizeof(*room)));
+
+	vec_each(row, vcpu->rows)
+		room = histogram_move(&row->tally.histogram, room);
+	free(old);
+}
+
+static void add_vcpu(struct vcpu *sum, const struct vcpu *next, unsigned extras,
+		     bool with_histograms, size_t vcpus)
+{
+	vec_reserve(sum->rows, next->rows.count);
 	sum->guest_ns += next->guest_ns;
 	sum->cpu_ns = add_known(sum->cpu_ns, next->cpu_ns);
 	sum->unfinished = next->unfinished;
@@ -30,17 +52,26 @@ static void add_vcpu(struct vcpu *sum, const struct vcpu *next, bool with_sites,
 	sum->throttled_ns += next->throttled_ns;
 	sum->trace_drops += next->trace_drops;
 	vec_each(row, next->rows) {
-		struct reason_row *total = vec_get(sum->rows, row->key);
+		struct reason_row *total =
+			vec_get_near(sum->rows, row->key, row - next->rows.items);
 
-		tally_add(&total->tally, &row->tally);
+		(with_histograms ? tally_add : tally_add_sums)(&total->tally, &row->tally);
 		probe_counts_add(&total->probed, &row->probed);
 	}
-	if (with_sites)
-		vec_each(row, next->sites.rows)
-			sites_add(&sum->sites, row->site, &row->tally, vcpus);
+	if (with_histograms && next->rows.count)
+		vcpu_pack(sum);
+	if (!(extras & WITH_CAUSES))
+		return;
+	vec_each(row, next->sites.rows) {
+		struct tally more = row->tally;
+
+		if (!with_histograms)
+			more.histogram = (struct histogram){ 0 };
+		sites_add(&sum->sites, row->site, &more, vcpus);
+	}
 }
 
-void vm_add(struct vm *sum, const struct vm *next, unsigned extras)
+static void add_vm(struct vm *sum, const struct vm *next, unsigned extras, bool with_histograms)
 {
 	sum->identity = next->identity;
 	sum->ended = next->ended;
@@ -49,11 +80,16 @@ void vm_add(struct vm *sum, const struct vm *next, unsigned extras)
 	sum->start_up_cpu_ns += next->start_up_cpu_ns;
 	sum->other_cpu_ns = add_known(sum->other_cpu_ns, next->other_cpu_ns);
 	vec_each(vcpu, next->vcpus)
-		add_vcpu(vec_get(sum->vcpus, vcpu->id), vcpu, extras & WITH_CAUSES,
-			 next->vcpus.count);
+		add_vcpu(vec_get_near(sum->vcpus, vcpu->id, vcpu - next->vcpus.items), vcpu, extras,
+			 with_histograms, next->vcpus.count);
 }
 
-void snapshot_add(struct snapshot *sum, const struct snapshot *next)
+void vm_add(struct vm *sum, const struct vm *next, unsigned extras)
+{
+	add_vm(sum, next, extras, true);
+}
+
+static void add_snapshot(struct snapshot *sum, const struct snapshot *next, bool with_histograms)
 {
 	if (!sum->duration_ns)
 		sum->start_ns = next->start_ns;
@@ -71,10 +107,22 @@ void snapshot_add(struct snapshot *sum, const struct snapshot *next)
 	sum->hook_samples += next->hook_samples;
 	for (int why = 0; why < LOSSES; why++)
 		sum->lost[why] += next->lost[why];
+	vec_reserve(sum->vms, next->vms.count);
 	vec_each(vm, next->vms)
-		vm_add(vec_get(sum->vms, vm->serial), vm, sum->extras);
+		add_vm(vec_get_near(sum->vms, vm->serial, vm - next->vms.items), vm, sum->extras,
+		       with_histograms);
 	vec_each(exit, next->slow_exits)
 		*vec_push(sum->slow_exits) = *exit;
+}
+
+void snapshot_add(struct snapshot *sum, const struct snapshot *next)
+{
+	add_snapshot(sum, next, true);
+}
+
+void snapshot_add_sums(struct snapshot *sum, const struct snapshot *next)
+{
+	add_snapshot(sum, next, false);
 }
 
 struct snapshot snapshot_narrowed(const struct snapshot *snapshot, unsigned extras,
@@ -95,8 +143,11 @@ struct snapshot snapshot_narrowed(const struct snapshot *snapshot, unsigned extr
 void vm_free(struct vm *vm)
 {
 	vec_each(vcpu, vm->vcpus) {
+		vec_each(row, vcpu->rows)
+			tally_free(&row->tally);
 		vec_free(vcpu->rows);
-		vec_free(vcpu->sites.rows);
+		free(vcpu->packed_counts);
+		sites_free(&vcpu->sites);
 	}
 	vec_free(vm->vcpus);
 }

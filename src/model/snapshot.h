@@ -41,7 +41,8 @@ struct vcpu {
 	uint64_t guest_ns, cpu_ns;
 	struct unfinished unfinished;
 	VEC(struct reason_row) rows;
-	struct sites sites; /* the same exits by cause, if the snapshot has causes */
+	uint64_t *packed_counts; /* see vcpu_pack() */
+	struct sites sites;      /* the same exits by cause, if the snapshot has causes */
 	uint64_t trace_drops;
 	uint64_t throttled_ns; /* of its cgroups, summed over CPUs */
 	uint64_t quota_group;  /* the same for vCPUs that share a quota */
@@ -137,10 +138,15 @@ extern const struct loss_text {
 
 /* Extends a snapshot by the one that follows it. */
 void snapshot_add(struct snapshot *sum, const struct snapshot *next);
+/* The same without histograms, which advice does not need. */
+void snapshot_add_sums(struct snapshot *sum, const struct snapshot *next);
 
 /* As if no more than these extras had been watched. It shares its memory, and points to facts. */
 struct snapshot snapshot_narrowed(const struct snapshot *snapshot, unsigned extras,
 				  struct dispatch_facts *facts);
+
+/* Puts the histograms of its rows side by side, where they are quicker to sum and to free. */
+void vcpu_pack(struct vcpu *vcpu);
 
 void vm_add(struct vm *sum, const struct vm *next, unsigned extras);
 void vm_free(struct vm *vm);

@@ -11,7 +11,7 @@ uint64_t add_known(uint64_t a, uint64_t b)
 	return a == UNKNOWN || b == UNKNOWN ? UNKNOWN : a + b;
 }
 
-void tally_add(struct tally *sum, const struct tally *more)
+void tally_add_sums(struct tally *sum, const struct tally *more)
 {
 	sum->exits += more->exits;
 	sum->timed += more->timed;
@@ -19,8 +19,18 @@ void tally_add(struct tally *sum, const struct tally *more)
 		sum->ns[part] += more->ns[part];
 	if (more->max_ns > sum->max_ns)
 		sum->max_ns = more->max_ns;
-	for (int bucket = 0; more->timed && bucket < BUCKETS; bucket++)
-		sum->buckets[bucket] += more->buckets[bucket];
+}
+
+void tally_add(struct tally *sum, const struct tally *more)
+{
+	tally_add_sums(sum, more);
+	if (more->timed)
+		histogram_add(&sum->histogram, &more->histogram);
+}
+
+void tally_free(struct tally *tally)
+{
+	histogram_free(&tally->histogram);
 }
 
 static uint64_t sum_parts(const struct tally *tally, int last)
@@ -45,13 +55,13 @@ uint64_t tally_total_ns(const struct tally *tally)
 uint64_t tally_percentile(const struct tally *tally, unsigned percent)
 {
 	uint64_t rank = ((unsigned __int128)tally->timed * percent + 99) / 100, seen = 0;
-	unsigned bucket = 0;
+	unsigned bucket = tally->histogram.first;
 
-	if (!tally->timed)
+	if (!tally->timed || !tally->histogram.counts)
 		return UNKNOWN;
 	if (rank == tally->timed)
 		return tally->max_ns;
-	while (bucket < BUCKETS - 1 && (seen += tally->buckets[bucket]) < rank)
+	while (bucket < BUCKETS - 1 && (seen += histogram_at(&tally->histogram, bucket)) < rank)
 		bucket++;
 
 	uint64_t middle = (bucket_floor(bucket) + bucket_floor(bucket + 1)) / 2;

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "model/histogram.h"
 #include "records.h"
 
 /* A figure that was not measured. Sums that hold one are unknown too. */
@@ -14,7 +15,7 @@ struct tally {
 	uint64_t timed; /* ended, and so in the histogram */
 	uint64_t ns[PARTS];
 	uint64_t max_ns;
-	uint64_t buckets[BUCKETS];
+	struct histogram histogram;
 };
 
 extern const char *const part_names[PARTS];
@@ -22,6 +23,10 @@ extern const char *const part_names[PARTS];
 uint64_t add_known(uint64_t a, uint64_t b);
 
 void tally_add(struct tally *sum, const struct tally *more);
+/* Leaves the histogram out, so the sum has no percentiles and needs no tally_free(). */
+void tally_add_sums(struct tally *sum, const struct tally *more);
+void tally_free(struct tally *tally);
+
 uint64_t tally_stall_ns(const struct tally *tally);
 uint64_t tally_total_ns(const struct tally *tally);
 

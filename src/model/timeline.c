@@ -66,6 +66,8 @@ void timeline_add(struct timeline *timeline, const struct snapshot *interval,
 
 void timeline_free(struct timeline *timeline)
 {
+	vec_each(slice, timeline->slices)
+		tally_free(&slice->tally);
 	vec_free(timeline->slices);
 	vec_free(timeline->stalls);
 }

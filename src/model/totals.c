@@ -330,6 +330,8 @@ void totals_free(struct totals *totals)
 	vec_each(vm, totals->vms)
 		free_vm(vm);
 	vec_free(totals->vms);
+	vec_each(reason, totals->reasons)
+		tally_free(&reason->tally);
 	vec_free(totals->reasons);
 	vec_free(totals->checks);
 }

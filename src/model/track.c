@@ -45,8 +45,6 @@ void track_finish(struct track *track)
 
 void track_add(struct track *track, unsigned batch, const struct tally *tally, double weight)
 {
-	uint64_t left = tally->timed;
-
 	if (batch != track->batch)
 		track_finish(track);
 	track->batch = batch;
@@ -56,11 +54,10 @@ void track_add(struct track *track, unsigned batch, const struct tally *tally, d
 	track->poll[batch] += weight * (double)tally->ns[PART_POLL];
 	track->open.count += tally->timed;
 	track->open.max_ns = MAX(track->open.max_ns, tally->max_ns);
-	for (unsigned bucket = 0; left && bucket < BUCKETS; bucket++)
-		if (tally->buckets[bucket]) {
-			track->open.weights[bucket] += weight * (double)tally->buckets[bucket];
-			left -= tally->buckets[bucket];
-		}
+	for (unsigned bucket = tally->histogram.first;
+	     tally->timed && bucket < tally->histogram.end; bucket++)
+		track->open.weights[bucket] +=
+			weight * (double)histogram_at(&tally->histogram, bucket);
 }
 
 static struct estimate estimate_percentile(const struct track *track, const double *batches,

@@ -26,7 +26,7 @@ bool round_of(struct round *round, const struct snapshot *snapshot, const struct
 	report_build(&report, snapshot, filter, WHOLE_HOST, BY_REASON);
 	vec_each(group, report.groups)
 		if (!strcmp(group->reason.class, class_names[CLASS_HALT]))
-			tally_add(&halts, &group->tally);
+			tally_add_sums(&halts, &group->tally);
 	*round = (struct round){ {
 		[TRIAL_STALL] = ratio(tally_stall_ns(&report.total.tally), seconds),
 		[TRIAL_POLL] = ratio(report.total.tally.ns[PART_POLL], seconds),

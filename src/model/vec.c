@@ -39,18 +39,24 @@ static char *first_item(const void *items)
 	return first;
 }
 
+void vec_make_room(void *items, size_t *capacity, size_t size, size_t wanted)
+{
+	if (wanted <= *capacity)
+		return;
+
+	char *first = allocated(reallocarray(first_item(items), wanted, size));
+
+	memcpy(items, &first, sizeof(first));
+	*capacity = wanted;
+}
+
 void *vec_insert_at(void *items, size_t *count, size_t *capacity, size_t size, size_t index)
 {
-	char *first = first_item(items);
-
 	/* A small step, because most arrays hold a few large items. */
-	if (*count == *capacity) {
-		*capacity += *capacity / 4 + 1;
-		first = allocated(reallocarray(first, *capacity, size));
-		memcpy(items, &first, sizeof(first));
-	}
+	if (*count == *capacity)
+		vec_make_room(items, capacity, size, *count + *count / 4 + 1);
 
-	char *item = first + index * size;
+	char *item = first_item(items) + index * size;
 
 	memmove(item + size, item, (*count - index) * size);
 	++*count;
@@ -68,11 +74,14 @@ int compare_words(const void *left, const void *right, size_t words)
 }
 
 /* Finds the first item whose key is not less, and returns whether it is equal. */
-static bool search(const char *first, size_t count, size_t size, const void *key, size_t words,
-		   size_t *index)
+static inline __attribute__((always_inline)) bool
+search(const char *first, size_t count, size_t size, const void *key, size_t words, size_t *index)
 {
 	size_t low = 0, high = count;
 
+	/* Most keys come in order, and then nothing but the last item has to be fetched. */
+	if (count && compare_words(first + (count - 1) * size, key, words) <= 0)
+		low = count - 1;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
@@ -98,7 +107,8 @@ void *vec_get_keyed(void *items, size_t *count, size_t *capacity, size_t size, c
 	char *first = first_item(items);
 	size_t index;
 
-	if (search(first, *count, size, key, words, &index))
+	if (words == 1 ? search(first, *count, size, key, 1, &index)
+		       : search(first, *count, size, key, words, &index))
 		return first + index * size;
 	return memcpy(vec_insert_at(items, count, capacity, size, index), key,
 		      words * sizeof(uint64_t));

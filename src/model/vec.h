@@ -28,6 +28,11 @@
 /* For items whose first member is a uint64_t key, kept in its order. vec_get adds what is missing.
  */
 #define vec_get(vec, key) VEC_CALL(vec_get_keyed, vec, &(uint64_t){ key }, 1)
+/* The same, but looks at an index first. Lists that are added to each other tend to be alike. */
+#define vec_get_near(vec, key, index)                                                              \
+	((size_t)(index) < (vec).count && *(const uint64_t *)&(vec).items[index] == (key)          \
+		 ? &(vec).items[index]                                                             \
+		 : vec_get(vec, key))
 /* The same for a key that is a struct of such words. */
 #define vec_get_wide(vec, key) VEC_CALL(vec_get_keyed, vec, &(key), sizeof(key) / sizeof(uint64_t))
 #define vec_find(vec, key)                                                                         \
@@ -44,8 +49,13 @@
 		(vec).count = kept;                                                                \
 	} while (0)
 
+/* Makes room for that many in all, which saves growing step by step. */
+#define vec_reserve(vec, wanted)                                                                   \
+	vec_make_room(&(vec).items, &(vec).capacity, sizeof(*(vec).items), wanted)
+
 #define vec_free(vec) (free((vec).items), (vec).items = NULL, (vec).count = (vec).capacity = 0)
 
+void vec_make_room(void *items, size_t *capacity, size_t size, size_t wanted);
 void *vec_insert_at(void *items, size_t *count, size_t *capacity, size_t size, size_t index)
 	__attribute__((returns_nonnull));
 void *vec_get_keyed(void *items, size_t *count, size_t *capacity, size_t size, const void *key,

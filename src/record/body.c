@@ -84,23 +84,26 @@ void code_context(struct codec *codec, struct context *context)
 }
 
 /* Only the stretch from the first bucket that is in use to the last. */
+static void code_histogram(struct codec *codec, struct histogram *histogram)
+{
+	struct histogram used = histogram_trimmed(histogram);
+	size_t first = code_number(codec, used.first, BUCKETS);
+	size_t length = code_number(codec, used.end - used.first, BUCKETS - first);
+
+	if (codec->is_reading && length)
+		used.counts = histogram_cover(histogram, first, first + length);
+	for (size_t i = 0; used.counts && i < length; i++)
+		CODE(codec, used.counts[i]);
+}
+
 static void code_tally(struct codec *codec, struct tally *tally)
 {
-	size_t first = 0, end = codec->is_reading ? 0 : BUCKETS;
-
 	CODE(codec, tally->exits);
 	CODE(codec, tally->timed);
 	for (int part = 0; part < PARTS; part++)
 		CODE(codec, tally->ns[part]);
 	CODE(codec, tally->max_ns);
-	while (end && !tally->buckets[end - 1])
-		end--;
-	while (first < end && !tally->buckets[first])
-		first++;
-	first = code_number(codec, first, BUCKETS);
-	end = first + code_number(codec, end - first, BUCKETS - first);
-	for (size_t bucket = first; bucket < end; bucket++)
-		CODE(codec, tally->buckets[bucket]);
+	code_histogram(codec, &tally->histogram);
 }
 
 static void code_probed(struct codec *codec, struct probe_counts *probed)

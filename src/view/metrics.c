@@ -148,7 +148,7 @@ static void print_histogram(struct exposition *exposition, const struct host_rea
 		uint64_t bound_ns = 1ULL << bound_shifts[i];
 
 		while (bucket_floor(bucket + 1) <= bound_ns)
-			shorter += row->tally.buckets[bucket++];
+			shorter += histogram_at(&row->tally.histogram, bucket++);
 		print_bucket(exposition, row, decimal_seconds(bound_ns).text, shorter);
 	}
 	print_bucket(exposition, row, "+Inf", row->tally.timed);

@@ -28,10 +28,11 @@ struct vm *add_site(struct snapshot *snapshot, uint64_t serial, uint64_t vcpu, s
 	snprintf(vm->identity.id, sizeof(vm->identity.id), "id%lu", serial);
 	vm->identity.pid = 100 + serial;
 	more.ns[part] = count * ns_each;
-	more.buckets[bucket_of(more.max_ns)] = count;
+	histogram_count(&more.histogram, bucket_of(more.max_ns), count);
 	tally_add(&vec_get(owner->rows, reason_key(site))->tally, &more);
 	if (snapshot->extras & WITH_CAUSES)
 		sites_add(&owner->sites, site, &more, vm->vcpus.count);
+	tally_free(&more);
 	return vm;
 }
 
@@ -45,4 +46,12 @@ struct vm *add_exits(struct snapshot *snapshot, uint64_t serial, uint64_t vcpu, 
 struct site port_site(uint64_t port, uint64_t access)
 {
 	return (struct site){ SVM_IO | traits_of_kind(CAUSE_PORT) | access, port, NO_RIP };
+}
+
+void assert_same_tally(const struct tally *a, const struct tally *b)
+{
+	assert_memory_equal(a, b, offsetof(struct tally, histogram));
+	for (unsigned bucket = 0; bucket < BUCKETS; bucket++)
+		assert_int_equal(histogram_at(&a->histogram, bucket),
+				 histogram_at(&b->histogram, bucket));
 }

@@ -35,3 +35,5 @@ struct vm *add_site(struct snapshot *snapshot, uint64_t serial, uint64_t vcpu, s
 
 /* On AMD. */
 struct site port_site(uint64_t port, uint64_t access);
+
+void assert_same_tally(const struct tally *a, const struct tally *b);

@@ -146,7 +146,8 @@ TEST(a_long_recording_of_many_vms_makes_a_small_page_with_all_its_exits)
 	report_build(&whole, &recording.sum, &everything, WHOLE_HOST, 0);
 	vec_each(slice, recording.timeline.slices)
 		tally_add(&sliced, &slice->tally);
-	assert_memory_equal(&sliced, &whole.total.tally, sizeof(sliced));
+	assert_same_tally(&sliced, &whole.total.tally);
+	tally_free(&sliced);
 	assert_int_equal(recording.timeline.slices.count, MAX_SLICES);
 	assert_int_equal(recording.timeline.stalls.count, MAX_STALLS);
 	report_free(&whole);

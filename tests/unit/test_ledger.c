@@ -5,7 +5,8 @@ TEST(time_adds_up_though_its_split_is_revised)
 {
 	struct row_ledger ledger = { 0 };
 	struct exit_row row = { 0 };
-	struct tally news, sum = { 0 };
+	struct news news;
+	struct tally sum = { 0 };
 	uint64_t total = 0;
 
 	for (int reading = 0; reading < 20000; reading++) {
@@ -17,39 +18,39 @@ TEST(time_adds_up_though_its_split_is_revised)
 		total += passed;
 		ledger_take(&ledger, &row, &news);
 		for (int part = 0; part < PARTS; part++)
-			assert_in_range(news.ns[part], 0, passed);
-		tally_add(&sum, &news);
+			assert_in_range(news.tally.ns[part], 0, passed);
+		tally_add(&sum, &news.tally);
 		assert_int_equal(tally_total_ns(&sum), total);
 	}
 	/* Once each part has caught up with what was reported of it, all are exact. */
 	for (int part = 0; part < PARTS; part++)
 		row.ns[part] += total;
 	ledger_take(&ledger, &row, &news);
-	tally_add(&sum, &news);
+	tally_add(&sum, &news.tally);
 	assert_memory_equal(sum.ns, row.ns, sizeof(sum.ns));
 }
 
 TEST(buckets_may_wrap)
 {
 	struct row_ledger ledger = { .buckets[9] = UINT32_MAX - 1 };
-	struct tally news;
+	struct news news;
 
 	ledger_take(&ledger, &(struct exit_row){ .buckets[9] = 3 }, &news);
-	assert_int_equal(news.timed, 5);
+	assert_int_equal(news.tally.timed, 5);
 }
 
 TEST(the_maximum_is_exact_unless_it_belongs_to_another_reading)
 {
 	struct row_ledger ledger = { 0 };
 	struct exit_row row = { .max_ns = 1234 };
-	struct tally news;
+	struct news news;
 
 	row.buckets[bucket_of(1234)] = 1;
 	ledger_take(&ledger, &row, &news);
-	assert_int_equal(news.max_ns, 1234);
+	assert_int_equal(news.tally.max_ns, 1234);
 	row.buckets[bucket_of(8000)] = 1;
 	ledger_take(&ledger, &row, &news);
-	assert_in_range(news.max_ns, 7000, 9000);
+	assert_in_range(news.tally.max_ns, 7000, 9000);
 }
 
 TEST(a_row_is_skipped_only_after_two_quiet_readings)

@@ -55,15 +55,17 @@ TEST(a_tracks_percentiles_are_those_of_a_report)
 			struct tally more = { .timed = 1 + random_magnitude(1 + round % 12),
 					      .max_ns = random_magnitude(30) };
 
-			more.buckets[bucket_of(more.max_ns)] = more.timed;
+			histogram_count(&more.histogram, bucket_of(more.max_ns), more.timed);
 			tally_add(&sum, &more);
 			track_add(&track, batch, &more, 0.37);
+			tally_free(&more);
 		}
 		track_finish(&track);
 		assert_int_equal(track_estimate(&track, presence, MEASURE_P50).value,
 				 tally_percentile(&sum, 50));
 		assert_int_equal(track_estimate(&track, presence, MEASURE_P99).value,
 				 tally_percentile(&sum, 99));
+		tally_free(&sum);
 	}
 }
 

@@ -56,19 +56,27 @@ static void fill_interval(struct snapshot *interval, uint64_t second, int rows)
 	}
 }
 
+static void assert_same_row(const struct reason_row *a, const struct reason_row *b)
+{
+	assert_int_equal(a->key, b->key);
+	assert_same_tally(&a->tally, &b->tally);
+	assert_memory_equal(&a->probed, &b->probed, sizeof(a->probed));
+}
+
 static void assert_same_vcpu(const struct vcpu *a, const struct vcpu *b)
 {
 	assert_int_equal(a->id, b->id);
 	assert_int_equal(a->unfinished.age_ns, b->unfinished.age_ns);
 	assert_int_equal(a->unfinished.began_unseen, b->unfinished.began_unseen);
 	assert_int_equal(a->rows.count, b->rows.count);
-	assert_memory_equal(a->rows.items, b->rows.items, a->rows.count * sizeof(*a->rows.items));
+	for (size_t i = 0; i < a->rows.count; i++)
+		assert_same_row(&a->rows.items[i], &b->rows.items[i]);
 	assert_int_equal(a->sites.rows.count, b->sites.rows.count);
 	for (size_t i = 0; i < a->sites.rows.count; i++) {
 		const struct site_tally *x = &a->sites.rows.items[i], *y = &b->sites.rows.items[i];
 
 		assert_memory_equal(&x->site, &y->site, sizeof(x->site));
-		assert_memory_equal(&x->tally, &y->tally, sizeof(x->tally));
+		assert_same_tally(&x->tally, &y->tally);
 	}
 }
 
@@ -342,8 +350,8 @@ TEST(causes_that_do_not_fit_are_left_out_and_the_totals_stay)
 	assert_true(recording_open(&recording, take_file()));
 	assert_true(recording_read(&recording, 0, &read));
 	assert_false(read.extras & WITH_CAUSES);
-	assert_memory_equal(read.vms.items->vcpus.items->rows.items,
-			    interval.vms.items->vcpus.items->rows.items, sizeof(struct reason_row));
+	assert_same_row(read.vms.items->vcpus.items->rows.items,
+			interval.vms.items->vcpus.items->rows.items);
 	recording_close(&recording);
 	close(recording.fd);
 	snapshot_clear(&interval);

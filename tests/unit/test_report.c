@@ -36,7 +36,8 @@ TEST(any_grouping_of_added_intervals_sums_to_the_whole)
 		report_build(&got, &sum, &everything, WHOLE_HOST, by);
 		vec_each(group, got.groups)
 			tally_add(&total, &group->tally);
-		assert_memory_equal(&total, &wanted.total.tally, sizeof(total));
+		assert_same_tally(&total, &wanted.total.tally);
+		tally_free(&total);
 		assert_int_equal(got.total.wall_ns, tally_total_ns(&total));
 		report_free(&got);
 	}

@@ -45,7 +45,8 @@ TEST(any_grouping_by_site_sums_to_the_reasons_though_tables_overflow)
 		report_build(&got, &sum, &everything, WHOLE_HOST, by);
 		vec_each(group, got.groups)
 			tally_add(&total, &group->tally);
-		assert_memory_equal(&total, &wanted.total.tally, sizeof(total));
+		assert_same_tally(&total, &wanted.total.tally);
+		tally_free(&total);
 		report_free(&got);
 	}
 	report_free(&wanted);

@@ -28,7 +28,8 @@ TEST(percentiles_are_within_an_eighth)
 		struct tally tally = { .timed = 1 + random_below(COUNT_OF(times)) };
 
 		for (uint64_t i = 0; i < tally.timed; i++)
-			tally.buckets[bucket_of(times[i] = 64 + random_magnitude(35))]++;
+			histogram_count(&tally.histogram,
+					bucket_of(times[i] = 64 + random_magnitude(35)), 1);
 		qsort(times, tally.timed, sizeof(*times), ascending);
 		tally.max_ns = times[tally.timed - 1];
 		for (unsigned percent = 1; percent <= 100; percent++) {
@@ -37,6 +38,35 @@ TEST(percentiles_are_within_an_eighth)
 			assert_in_range(tally_percentile(&tally, percent), exact - exact / 8,
 					exact + exact / 8);
 		}
+		tally_free(&tally);
+	}
+}
+
+TEST(histograms_add_up_whatever_stretches_they_hold)
+{
+	for (int round = 0; round < 200; round++) {
+		uint64_t wanted[BUCKETS] = { 0 };
+		struct histogram sum = { 0 };
+
+		for (int part = 0; part < 5; part++) {
+			struct histogram more = { 0 };
+
+			for (uint64_t left = random_below(4); left; left--) {
+				uint64_t bucket = random_below(BUCKETS), count = random_below(3);
+
+				histogram_count(&more, bucket, count);
+				wanted[bucket] += count;
+			}
+			histogram_add(&sum, &more);
+			histogram_free(&more);
+		}
+
+		struct histogram used = histogram_trimmed(&sum);
+
+		for (unsigned bucket = 0; bucket < BUCKETS; bucket++)
+			assert_int_equal(histogram_at(&used, bucket), wanted[bucket]);
+		assert_true(!used.end || (wanted[used.first] && wanted[used.end - 1]));
+		histogram_free(&sum);
 	}
 }
 
@@ -54,4 +84,5 @@ TEST(only_four_parts_are_stall)
 }
 
 RUN(T(each_time_lies_within_its_bucket), T(percentiles_are_within_an_eighth),
-    T(no_exits_have_no_percentile), T(only_four_parts_are_stall))
+    T(histograms_add_up_whatever_stretches_they_hold), T(no_exits_have_no_percentile),
+    T(only_four_parts_are_stall))

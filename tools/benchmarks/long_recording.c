@@ -19,13 +19,14 @@ static void add_row(struct vcpu *vcpu, uint64_t port)
 	for (unsigned bucket = 24; bucket < 40; bucket++) {
 		uint64_t exits = next_random(&seed) % 2000;
 
-		tally.buckets[bucket] = exits;
+		histogram_count(&tally.histogram, bucket, exits);
 		tally.exits = tally.timed += exits;
 		tally.ns[bucket % 2] += exits * bucket_floor(bucket);
 		tally.max_ns = bucket_floor(bucket);
 	}
 	tally_add(&vec_get(vcpu->rows, reason_key(site))->tally, &tally);
 	sites_add(&vcpu->sites, site, &tally, 1);
+	tally_free(&tally);
 }
 
 static void add_vm(struct snapshot *snapshot, uint64_t serial, uint64_t vcpus, uint64_t causes)

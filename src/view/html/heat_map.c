@@ -31,7 +31,7 @@ static double rate_in(const struct heat_map *map, const struct slice *slice, uns
 	double exits = 0;
 
 	for (unsigned bucket = first; bucket < MIN(first + map->step, BUCKETS); bucket++)
-		exits += (double)slice->tally.buckets[bucket];
+		exits += (double)histogram_at(&slice->tally.histogram, bucket);
 	return slice->duration_ns ? exits * NS_PER_S / (double)slice->duration_ns : 0;
 }
 
@@ -41,7 +41,7 @@ static bool fit(struct heat_map *map)
 	map->first = BUCKETS;
 	vec_each(slice, map->timeline->slices)
 		for (unsigned bucket = 0; bucket < BUCKETS; bucket++)
-			if (slice->tally.buckets[bucket]) {
+			if (histogram_at(&slice->tally.histogram, bucket)) {
 				map->first = MIN(map->first, bucket);
 				map->end = MAX(map->end, bucket + 1);
 			}

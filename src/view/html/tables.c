@@ -111,7 +111,7 @@ static void print_report(FILE *out, const struct html_page *page, unsigned by,
 
 	report_build(&report, page->snapshot, page->filter, WHOLE_HOST, by);
 	if (wanted == cause_columns)
-		vec_filter(report.groups, has_cause, NULL);
+		report_keep(&report, has_cause, NULL);
 	name_guest_code(&report, page->guest_code);
 	order_report(&report, page->order);
 	print_table(out, page, &report, wanted);

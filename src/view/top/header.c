@@ -66,7 +66,7 @@ static void write_figure(struct pen *pen, const char *label, enum look look, str
 
 static void draw_totals(struct pen *pen, const struct top *top)
 {
-	const struct report *host = &top->host;
+	const struct report *host = top_host(top);
 	uint64_t lost = snapshot_lost(&top->totals), hooks = hook_share(top);
 
 	if (!top->last.duration_ns)
@@ -90,7 +90,7 @@ static void draw_totals(struct pen *pen, const struct top *top)
 
 static void draw_trouble(struct pen *pen, const struct top *top)
 {
-	const struct report *host = &top->host;
+	const struct report *host = top_host(top);
 
 	if (host->unfinished.count) {
 		char *line = remark_unfinished(host, host->unfinished.items);

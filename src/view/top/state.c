@@ -36,9 +36,15 @@ void top_free(struct top *top)
 	advice_free(&top->advice);
 }
 
+void top_drop_interval(struct top *top)
+{
+	free_reports(top);
+	snapshot_clear(&top->last);
+}
+
 void top_add_interval(struct top *top, struct snapshot *interval)
 {
-	snapshot_clear(&top->last);
+	top_drop_interval(top);
 	top->last = *interval;
 	*interval = (struct snapshot){ 0 };
 	snapshot_add(&top->totals, &top->last);
@@ -98,6 +104,11 @@ void top_set_extras(struct top *top, unsigned extras, const struct checkup *chec
 	top_rebuild(top);
 }
 
+const struct report *top_host(const struct top *top)
+{
+	return top->depth || top->page ? &top->host : &top->here;
+}
+
 struct level *top_level(struct top *top)
 {
 	return &top->levels[top->depth];
@@ -134,8 +145,9 @@ struct search {
 	bool within_reason;
 };
 
-static bool is_listed(const struct group *group, const struct search *search)
+static bool is_listed(const struct group *group, const void *context)
 {
+	const struct search *search = context;
 	const enum column_id searched[] = { name_column(search->report->by),
 					    COLUMN_VM,
 					    COLUMN_TENANT,
@@ -181,7 +193,7 @@ static void add_pane(struct top *top, const struct snapshot *snapshot, unsigned 
 	enum column_id column = top_sorted_column(top, by);
 
 	report_build(report, snapshot, top->filter, level->place, by);
-	vec_filter(report->groups, is_listed, &search);
+	report_keep(report, is_listed, &search);
 	/* Reasons share their vCPUs' time, so for them the default adds the polling to the share.
 	 */
 	if (column == COLUMN_STALL_SHARE && by & BY_KIND_OF_EXIT)
@@ -213,17 +225,21 @@ void top_rebuild(struct top *top)
 									     : &nothing_yet;
 
 	free_reports(top);
-	report_build(&top->host, shown, top->filter, WHOLE_HOST, 0);
+	if (top_host(top) == &top->host)
+		report_build_sums(&top->host, shown, top->filter, WHOLE_HOST);
 	top->pane_count = 0;
 	if (top->page == PAGE_DISPATCH)
 		build_dispatch(top, details);
 	if (top->page == PAGE_ADVICE)
-		report_build(&top->here, details, top->filter, WHOLE_HOST, 0);
+		report_build_sums(&top->here, details, top->filter, WHOLE_HOST);
 	if (top->page)
 		return;
 	if (level->place.traits != ANY)
 		shown = details;
-	report_build(&top->here, shown, top->filter, level->place, 0);
+	if (is_whole(level->place))
+		report_build_sums(&top->here, shown, top->filter, level->place);
+	else
+		report_build(&top->here, shown, top->filter, level->place, 0);
 	if (level->place.serial == ANY)
 		add_pane(top, shown, BY_VM);
 	else if (level->place.vcpu == ANY)

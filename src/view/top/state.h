@@ -71,6 +71,8 @@ void top_init(struct top *top, const struct filter *filter, struct order order,
 	      uint64_t interval_ns);
 void top_free(struct top *top);
 
+/* Makes room for the next, which has to be added before anything is drawn. */
+void top_drop_interval(struct top *top);
 /* Takes over the interval, and leaves it empty. */
 void top_add_interval(struct top *top, struct snapshot *interval);
 void top_reset(struct top *top);
@@ -84,6 +86,9 @@ bool top_lacks_causes(const struct top *top);
 
 /* Call after any change. */
 void top_rebuild(struct top *top);
+
+/* The sums of the whole host, wherever the user is. */
+const struct report *top_host(const struct top *top);
 
 struct level *top_level(struct top *top);
 void top_select(struct top *top, int pane, int row);

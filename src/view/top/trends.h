@@ -11,13 +11,24 @@ struct trend {
 	float rates[TREND_LENGTH];
 };
 
-struct vm_trends {
-	uint64_t serial;
-	VEC(struct trend) trends;
+/* By reason. */
+typedef VEC(struct trend) trend_list;
+
+struct vcpu_trends {
+	uint64_t id;
+	trend_list reasons;
 };
 
+struct vm_trends {
+	uint64_t serial;
+	struct trend whole;
+	VEC(struct vcpu_trends) vcpus;
+};
+
+/* What the first screen shows is kept summed. Any other sum is made for the rows that are drawn. */
 struct trends {
 	uint64_t ticks;
+	trend_list reasons;
 	VEC(struct vm_trends) vms;
 };
 

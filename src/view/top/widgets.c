@@ -93,7 +93,7 @@ static uint64_t count_in(const struct tally *tally, int first, int step)
 	uint64_t count = 0;
 
 	for (int bucket = first; bucket < MIN(first + step, BUCKETS); bucket++)
-		count += tally->buckets[bucket];
+		count += histogram_at(&tally->histogram, bucket);
 	return count;
 }
 
@@ -102,9 +102,9 @@ void draw_histogram(struct pen *pen, const struct tally *tally, int lines)
 	int first = 0, last = BUCKETS - 1, step = 1;
 	uint64_t highest = 1;
 
-	while (first < last && !tally->buckets[first])
+	while (first < last && !histogram_at(&tally->histogram, first))
 		first++;
-	while (last > first && !tally->buckets[last])
+	while (last > first && !histogram_at(&tally->histogram, last))
 		last--;
 	while (lines > 0 && (last - first) / step >= lines)
 		step++;
