@@ -45,6 +45,10 @@ count_in_perf_data() {
 		perf kvm -i "$work/data" stat report 2>&1 | count_in_table - # before --stdio
 }
 
+count_in_perf_live() {
+	cat "$out" "$work/errors" | count_in_table -
+}
+
 count_in_kvm_stat() {
 	awk -F , 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == "kvm_exit(CPUID)") at = i; next }
 		at { n += $at } END { print n + 0 }' "$out"
@@ -106,8 +110,7 @@ describe_row() {
 		counter=count_in_perf_data
 		;;
 	perf-live)
-		command=(stdbuf -oL perf kvm stat live) needs=(perf)
-		awake='Total Samples' counter=count_in_table
+		command=(perf kvm stat live) awake='Total Samples' counter=count_in_perf_live
 		;;
 	kvm_stat)
 		program=$(either kvm_stat "$CACHE/peers/kvm_stat")
