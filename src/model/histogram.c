@@ -5,13 +5,15 @@
 
 #include "model/vec.h"
 
+#define GROWTH_STEP 8
+
 static void widen(struct histogram *histogram, unsigned first, unsigned end)
 {
 	struct histogram old = *histogram;
 
 	if (old.counts) {
-		first = MIN(first, old.first);
-		end = MAX(end, old.end);
+		first = MIN(first / GROWTH_STEP * GROWTH_STEP, old.first);
+		end = MAX(MIN(roundup(end, GROWTH_STEP), BUCKETS), old.end);
 	}
 	*histogram = (struct histogram){ allocated(calloc(end - first, sizeof(uint64_t))), first,
 					 end, true };
