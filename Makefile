@@ -38,6 +38,7 @@ $(BUILD)/kvmlens: $(LIVE) $(CORE)
 $(BUILD)/exitgen: $(EXITGEN) $(call objects,src/model/parse.c)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
 
+$(BUILD)/tests/test_slot_reader: $(call objects,src/collect/slot_reader.c)
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(CORE)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES) -lcmocka
 

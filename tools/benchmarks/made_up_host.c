@@ -23,7 +23,8 @@ void host_make_up(struct made_up_host *host, uint64_t vms, uint64_t vcpus, uint6
 		.vms = vms,
 		.vcpus = vcpus,
 		.busy_percent = busy_percent,
-		.slots = allocated(aligned_alloc(_Alignof(struct slot), slots * sizeof(struct slot))),
+		.slots = allocated(
+			aligned_alloc(_Alignof(struct slot), slots * sizeof(struct slot))),
 		.readers = allocated(calloc(slots, sizeof(struct slot_reader))),
 		.identities = allocated(calloc(vms, sizeof(struct vm_identity))),
 		.dispatch.routes.branch = BRANCH_RETPOLINE
