@@ -26,7 +26,8 @@ if [[ $place == host ]]; then
 	guest=(exitgen --halt-poll 1ns --halt 50us)
 else
 	rounds=${BENCH_ROUNDS:-4000} repeats=1 units_per_ms=1000000 guest=(exitgen)
-	[[ $place == amd ]] || units_per_ms=100000 guest+=(--halt 2ms)
+	# Bochs's second has a tenth of the instructions.
+	[[ $place == amd ]] || units_per_ms=100000 interval=1 guest+=(--halt 2ms)
 	echo 0 >/sys/module/kvm/parameters/halt_poll_ns
 fi
 headers=$CACHE/peers/headers-$(uname -r)

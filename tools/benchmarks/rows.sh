@@ -13,6 +13,8 @@ ALL_ROWS=(floor-exit floor "${KVMLENS_ROWS[@]}" "${PEER_ROWS[@]}")
 # A start takes Bochs up to minutes.
 INTEL_ROWS=(floor counts-only stat top cause perf-record kvmexit)
 
+interval=0.1
+
 # For a tool that prints nothing until it ends, but runs a command once it watches.
 ANNOUNCE=(sh -c 'echo attached; exec sleep 86400')
 
@@ -68,7 +70,7 @@ count_in_bpftrace_histogram() {
 }
 
 series() {
-	command=(kvmlens "$@" -i 0.1 --format json) awake='"rows":' counter=count_in_json
+	command=(kvmlens "$@" -i "$interval" --format json) awake='"rows":' counter=count_in_json
 }
 
 # Prints the first of the programs that is installed, or else the last.
@@ -99,7 +101,7 @@ describe_row() {
 		counter=count_in_recording
 		;;
 	export | export-causes)
-		command=(kvmlens export -i 0.1 --textfile "$out")
+		command=(kvmlens export -i "$interval" --textfile "$out")
 		[[ $1 == export ]] || command+=(--causes)
 		awake='kvmlens_exits_total\{' counter=count_in_metrics
 		;;
@@ -114,7 +116,7 @@ describe_row() {
 		;;
 	kvm_stat)
 		program=$(either kvm_stat "$CACHE/peers/kvm_stat")
-		command=(/usr/bin/python3 -u "$(command -v "$program")" -t -l -c -s 0.1)
+		command=(/usr/bin/python3 -u "$(command -v "$program")" -t -l -c -s "$interval")
 		needs=("$program") awake='[0-9]:[0-9]+,' counter=count_in_kvm_stat
 		;;
 	bpftrace-counts)
