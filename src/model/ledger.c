@@ -152,7 +152,7 @@ void ledger_take(struct row_ledger *ledger, const struct exit_row *row, struct n
 	take_times(ledger, row, tally);
 	take_buckets(ledger, row, news);
 
-	unsigned highest = tally->histogram.end - 1;
+	unsigned highest = MAX(tally->histogram.end, 1) - 1;
 
 	/* An exit that ends during a reading can leave its maximum in one and its count in the
 	 * next. */
