@@ -54,11 +54,14 @@ start_tool() {
 }
 
 stop_tool() {
-	local target=-$tool
+	local target=-$tool give_up=$((SECONDS + PATIENCE_SECONDS))
 	[[ $tool ]] || return 0
 	[[ ${command[0]} != script ]] || target=$(tool_pid)
 	kill -INT -- "$target" || true
-	wait "$tool" || true
+	while kill -0 "$tool"; do
+		((SECONDS < give_up)) || kill -KILL -- "-$tool" || true
+		nap 0.1
+	done
 	tool=''
 } 2>/dev/null
 
