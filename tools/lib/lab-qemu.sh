@@ -53,9 +53,9 @@ start_emulator() {
 		-serial "file:$console" -device virtio-serial
 		-append "console=ttyS0 quiet panic=-1 tsc=reliable$quick$append")
 	if [[ $icount ]]; then
-		qemu+=(-smp 1 -icount 'shift=0,sleep=off')
+		qemu+=(-smp "1,maxcpus=$((1 + spare_cpus))" -icount 'shift=0,sleep=off')
 	else
-		qemu+=(-smp "$cpus")
+		qemu+=(-smp "$cpus,maxcpus=$((cpus + spare_cpus))")
 	fi
 	add_share root / ,readonly=on
 	add_share control "$work/control"
