@@ -28,11 +28,10 @@ use_other_suites() {
 			echo "deb [arch=amd64 signed-by=$DEBIAN_KEYRING] $mirror $suite main"
 		done >"$PRIVATE_APT/sources.list"
 		say "reading the package lists of $KVMLENS_KERNEL_SUITES"
-		if apt-get "${APT_OPTIONS[@]}" -qq --error-on=any update >&2; then
-			touch "$PRIVATE_APT/fetched $KVMLENS_KERNEL_SUITES"
-		else
+		apt-get "${APT_OPTIONS[@]}" -qq --error-on=any update >&2 ||
 			say "some package lists could not be fetched; going on with the others"
-		fi
+		! compgen -G "$PRIVATE_APT/lists/*Packages*" >/dev/null ||
+			touch "$PRIVATE_APT/fetched $KVMLENS_KERNEL_SUITES"
 	fi
 	exec {lock}>&-
 }

@@ -45,6 +45,7 @@ start_emulator() {
 	# QEMU copies strings a byte at a time, and translates a program again at each new address.
 	# Where instructions are counted, the kernel is left as it is.
 	[[ $icount ]] || cpu+=,erms=off,fsrm=off quick=" norandmaps ${QUICK_BOOT[*]}"
+	((!spare_cpus)) || quick+=" maxcpus=$cpus"
 	# With a thread per CPU, QEMU can run stale code while the kernel patches its own text, as
 	# it does for every hook, and the kernel dies on a leftover int3.
 	qemu=(qemu-system-x86_64 -accel 'tcg,thread=single' -cpu "$cpu" -m "$memory"
@@ -53,9 +54,9 @@ start_emulator() {
 		-serial "file:$console" -device virtio-serial
 		-append "console=ttyS0 quiet panic=-1 tsc=reliable$quick$append")
 	if [[ $icount ]]; then
-		qemu+=(-smp "1,maxcpus=$((1 + spare_cpus))" -icount 'shift=0,sleep=off')
+		qemu+=(-smp $((1 + spare_cpus)) -icount 'shift=0,sleep=off')
 	else
-		qemu+=(-smp "$cpus,maxcpus=$((cpus + spare_cpus))")
+		qemu+=(-smp $((cpus + spare_cpus)))
 	fi
 	add_share root / ,readonly=on
 	add_share control "$work/control"
