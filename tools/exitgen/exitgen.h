@@ -35,9 +35,9 @@ struct plan {
 	unsigned needs;
 	uint64_t stagger, rate, duration_ns, port, msr, address, work_ns, halt_poll_ns;
 	uint64_t vms, vcpus, parked, first_vm;
-	uint64_t vmm_delay_ns, fault_delay_ns, halt_ns, pause_ns, linger_ns, burn_ns;
+	uint64_t vmm_delay_ns, fault_delay_ns, halt_ns, pause_ns, linger_ns, burn_ns, plug_ns;
 	const char *name;
-	bool forever, hang, hop, huge, one_process, child, quiet;
+	bool forever, hang, hop, hand_over, huge, one_process, child, quiet;
 };
 
 struct controls {
@@ -51,7 +51,8 @@ struct vcpu {
 	struct kvm_run *run;
 	struct controls *controls;
 	pthread_t thread;
-	uint64_t wall_ns, cpu_ns, slept_ns;
+	uint64_t wall_ns, cpu_ns, slept_ns, pause_ns;
+	bool done;
 };
 
 struct vm {
@@ -59,7 +60,8 @@ struct vm {
 	uint64_t index;
 	int fd, run_size;
 	char *ram, *fresh;
-	int vcpu_count;
+	int vcpu_count; /* so far */
+	struct kvm_cpuid2 *cpuid;
 	struct vcpu *vcpus;
 };
 
@@ -74,7 +76,11 @@ void print_site(const char *kind);
 void plan_parse(struct plan *plan, int argc, char **argv);
 
 void vm_create(struct vm *vm, const struct plan *plan, uint64_t index);
+struct vcpu *vm_add_vcpu(struct vm *vm);
 void vm_destroy(struct vm *vm);
+
+/* KVM's own count, of every reason. */
+uint64_t count_exits(const struct vcpu *vcpu);
 
 /* Lets the vCPU run an L2 guest, for which it adds to the registers that it will start with. */
 void prepare_nesting(struct vcpu *vcpu, struct kvm_sregs *sregs);

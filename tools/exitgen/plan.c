@@ -70,6 +70,8 @@ enum {
 	PAUSE,
 	HANG,
 	HOP,
+	HAND_OVER,
+	PLUG,
 	BURN,
 	LINGER,
 	CHILD,
@@ -97,6 +99,8 @@ static const struct argp_option options[] = {
 	{ "pause", PAUSE, "TIME", 0, "Pause the VM once, 0.1 s after its start", 0 },
 	{ "hang", HANG, 0, 0, "The VMM never answers", 0 },
 	{ "hop", HOP, 0, 0, "Keep moving the vCPUs between CPUs", 0 },
+	{ "hand-over", HAND_OVER, 0, 0, "Make every other KVM_RUN on a new thread", 0 },
+	{ "plug", PLUG, "TIME", 0, "Add the vCPUs to the running VM, this far apart", 0 },
 	{ "burn", BURN, "TIME", 0, "Spend this much CPU on a thread that is no vCPU", 0 },
 	{ "linger", LINGER, "TIME", 0, "Live on after destroying the VMs", 0 },
 	{ 0, 0, 0, 0, "Where:", 4 },
@@ -219,6 +223,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case PAUSE: plan->pause_ns = duration(state, text); break;
 	case HANG: plan->hang = true; break;
 	case HOP: plan->hop = true; break;
+	case HAND_OVER: plan->hand_over = true; break;
+	case PLUG: plan->plug_ns = duration(state, text); break;
 	case BURN: plan->burn_ns = duration(state, text); break;
 	case LINGER: plan->linger_ns = duration(state, text); break;
 	case CHILD: plan->first_vm = number(state, text, 0, 4096); plan->child = true; break;

@@ -76,29 +76,55 @@ static bool serve_exit(struct vcpu *vcpu)
 	}
 }
 
+static pthread_t start_thread(void *(*body)(void *), const void *argument)
+{
+	pthread_t thread;
+
+	errno = pthread_create(&thread, NULL, body, (void *)argument);
+	if (errno)
+		err(1, "pthread_create");
+	return thread;
+}
+
+static void run_once(struct vcpu *vcpu)
+{
+	/* As in QEMU: a vCPU pauses only after KVM_RUN was interrupted. */
+	vcpu->run->immediate_exit = stopping || (vcpu->pause_ns && pause_asked);
+	if (!ioctl(vcpu->fd, KVM_RUN, 0)) {
+		vcpu->done = !serve_exit(vcpu);
+	} else if (errno != EINTR && errno != EAGAIN) {
+		err(1, "KVM_RUN");
+	} else if (stopping) {
+		vcpu->done = true;
+	} else if (pause_asked) {
+		staged_sleep(vcpu, vcpu->pause_ns);
+		vcpu->pause_ns = 0;
+	}
+}
+
+static void *stand_in(void *argument)
+{
+	struct vcpu *vcpu = argument;
+
+	run_once(vcpu);
+	vcpu->cpu_ns += now_ns(CLOCK_THREAD_CPUTIME_ID);
+	return NULL;
+}
+
 static void *run_vcpu(void *argument)
 {
 	struct vcpu *vcpu = argument;
 	const struct plan *plan = vcpu->vm->plan;
 	uint64_t wall = now_ns(CLOCK_MONOTONIC), cpu = now_ns(CLOCK_THREAD_CPUTIME_ID);
-	uint64_t pause_ns = plan->pause_ns;
 
-	for (bool more = true; more;) {
-		/* As in QEMU: a vCPU pauses only after KVM_RUN was interrupted. */
-		vcpu->run->immediate_exit = stopping || (pause_ns && pause_asked);
-		if (!ioctl(vcpu->fd, KVM_RUN, 0)) {
-			more = serve_exit(vcpu);
-		} else if (errno != EINTR && errno != EAGAIN) {
-			err(1, "KVM_RUN");
-		} else if (stopping) {
-			more = false;
-		} else if (pause_asked) {
-			staged_sleep(vcpu, pause_ns);
-			pause_ns = 0;
-		}
+	vcpu->pause_ns = plan->pause_ns;
+	while (!vcpu->done) {
+		run_once(vcpu);
+		if (plan->hand_over && !vcpu->done)
+			pthread_join(start_thread(stand_in, vcpu), NULL);
 	}
 	vcpu->wall_ns = now_ns(CLOCK_MONOTONIC) - wall;
-	vcpu->cpu_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) - cpu;
+	vcpu->cpu_ns += now_ns(CLOCK_THREAD_CPUTIME_ID) - cpu;
 	if ((uint64_t)vcpu->id < plan->vcpus && !--running)
 		kill(getpid(), WAKE_MAIN);
 	return NULL;
@@ -134,16 +160,6 @@ static void *burn(void *ns)
 	while (now_ns(CLOCK_THREAD_CPUTIME_ID) < *(const uint64_t *)ns)
 		continue;
 	return NULL;
-}
-
-static pthread_t start_thread(void *(*body)(void *), const void *argument)
-{
-	pthread_t thread;
-
-	errno = pthread_create(&thread, NULL, body, (void *)argument);
-	if (errno)
-		err(1, "pthread_create");
-	return thread;
 }
 
 #define each_vcpu(vcpu, vms, count)                                                                \
@@ -187,6 +203,17 @@ static void supervise(struct vm *vms, uint64_t count, const sigset_t *ends)
 	}
 }
 
+static void plug_vcpus(struct vm *vm)
+{
+	while ((uint64_t)vm->vcpu_count < vm->plan->vcpus + vm->plan->parked) {
+		sleep_ns(vm->plan->plug_ns);
+
+		struct vcpu *vcpu = vm_add_vcpu(vm);
+
+		vcpu->thread = start_thread(run_vcpu, vcpu);
+	}
+}
+
 static void join(struct vcpu *vcpu)
 {
 	struct timespec soon;
@@ -223,6 +250,8 @@ void run_vms(struct vm *vms, uint64_t count)
 	running = count * plan->vcpus;
 	each_vcpu(vcpu, vms, count)
 		vcpu->thread = start_thread(run_vcpu, vcpu);
+	for (uint64_t i = 0; i < count; i++)
+		plug_vcpus(&vms[i]);
 
 	pthread_t burner = start_thread(burn, &plan->burn_ns);
 

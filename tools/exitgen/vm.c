@@ -172,8 +172,9 @@ static void write_controls(struct vcpu *vcpu)
 		controls->tsc_gap = must_ioctl(vcpu->fd, KVM_GET_TSC_KHZ, 0) * 1000ULL / plan->rate;
 }
 
-static void create_vcpu(struct vm *vm, int id, struct kvm_cpuid2 *cpuid)
+struct vcpu *vm_add_vcpu(struct vm *vm)
 {
+	int id = vm->vcpu_count++;
 	struct vcpu *vcpu = &vm->vcpus[id];
 	struct kvm_mp_state runnable = { KVM_MP_STATE_RUNNABLE };
 	uint64_t controls = GUEST_CONTROLS + id * PAGE;
@@ -182,13 +183,14 @@ static void create_vcpu(struct vm *vm, int id, struct kvm_cpuid2 *cpuid)
 	vcpu->fd = must_ioctl(vm->fd, KVM_CREATE_VCPU, id);
 	vcpu->run = must_map(vm->run_size, MAP_SHARED, vcpu->fd);
 	if ((uint64_t)id >= vm->plan->vcpus)
-		return;
-	must_ioctl(vcpu->fd, KVM_SET_CPUID2, cpuid);
+		return vcpu;
+	must_ioctl(vcpu->fd, KVM_SET_CPUID2, vm->cpuid);
 	enter_long_mode(vcpu, controls);
 	must_ioctl(vcpu->fd, KVM_SET_MP_STATE, &runnable);
 	write_controls(vcpu);
 	if (vm->plan->needs & NEEDS_TIMER)
 		start_timer(vcpu, vm->plan->halt_ns);
+	return vcpu;
 }
 
 void vm_create(struct vm *vm, const struct plan *plan, uint64_t index)
@@ -197,10 +199,8 @@ void vm_create(struct vm *vm, const struct plan *plan, uint64_t index)
 	struct kvm_cpuid2 *cpuid =
 		calloc(1, sizeof(*cpuid) + MAX_CPUID_ENTRIES * sizeof(*cpuid->entries));
 
-	*vm = (struct vm){ .plan = plan,
-			   .index = index,
-			   .vcpu_count = (int)(plan->vcpus + plan->parked) };
-	vm->vcpus = calloc(vm->vcpu_count, sizeof(*vm->vcpus));
+	*vm = (struct vm){ .plan = plan, .index = index, .cpuid = cpuid };
+	vm->vcpus = calloc(plan->vcpus + plan->parked, sizeof(*vm->vcpus));
 	if (!cpuid || !vm->vcpus)
 		err(1, "calloc");
 	cpuid->nent = MAX_CPUID_ENTRIES;
@@ -218,9 +218,8 @@ void vm_create(struct vm *vm, const struct plan *plan, uint64_t index)
 	if (plan->needs & NEEDS_IOEVENTFD)
 		add_fast_mmio(vm);
 	load_guest(vm->ram);
-	for (int id = 0; id < vm->vcpu_count; id++)
-		create_vcpu(vm, id, cpuid);
-	free(cpuid);
+	for (uint64_t left = plan->plug_ns ? 1 : plan->vcpus + plan->parked; left; left--)
+		vm_add_vcpu(vm);
 	close(kvm);
 }
 
@@ -234,4 +233,5 @@ void vm_destroy(struct vm *vm)
 	munmap(vm->ram, RAM_SIZE);
 	munmap(vm->fresh, GUEST_FRESH_SIZE);
 	free(vm->vcpus);
+	free(vm->cpuid);
 }
