@@ -148,13 +148,16 @@ static __noinline enum loss adopt(const struct kvm_vcpu *vcpu, const struct task
 
 	if (!watching)
 		return LOSSES;
-	if (!admit_process(owner, tgid, start))
-		return LOST_VM_LIMIT;
 
 	struct slot *slot = bpf_map_pop_elem(&free_slots, &id) ? NULL : slot_at(id);
 
 	if (!slot)
 		return LOST_VCPU_LIMIT;
+	/* Only with a slot: by that, user space is sure to find the record, and to remove it. */
+	if (!admit_process(owner, tgid, start)) {
+		bpf_map_push_elem(&free_slots, &id, 0);
+		return LOST_VM_LIMIT;
+	}
 
 	struct slot_head *head = &slot->head;
 	bool has_exited = BPF_CORE_READ(vcpu, stat.exits);
