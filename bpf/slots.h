@@ -84,16 +84,31 @@ static __noinline struct slot *charge_thread(__u32 tid, __u64 cpu_ns)
 	return slot;
 }
 
+/* For when the slot's thread loses it, and may not be the one that is running. */
+static __always_inline void charge_last_thread(const struct slot *slot)
+{
+	__u32 tid = slot->head.tid;
+	const struct vcpu_thread *thread = bpf_map_lookup_elem(&threads, &tid);
+
+	if (thread) {
+		const struct task_struct *task = (const void *)thread->task;
+
+		charge_thread(tid, BPF_CORE_READ(task, se.sum_exec_runtime));
+	}
+}
+
 static __noinline int bind_thread(struct slot *slot, const struct task_struct *task)
 {
 	__u32 tid = BPF_CORE_READ(task, pid);
 	struct vcpu_thread thread = { .slot_born = slot->head.born,
 				      .charged_ns = BPF_CORE_READ(task, se.sum_exec_runtime),
+				      .task = (__u64)task,
 				      .slot = slot->head.keys.id };
 
 	if (charge_thread(tid, thread.charged_ns) != slot)
 		bpf_map_update_elem(&threads, &tid, &thread, BPF_ANY);
 	if (slot->head.tid != tid) {
+		charge_last_thread(slot);
 		slot->head.tid = tid;
 		slot->head.run_delay_seen = BPF_CORE_READ(task, sched_info.run_delay);
 	}
@@ -113,7 +128,7 @@ static __noinline int retire(struct slot *slot)
 
 	__u64 now = bpf_ktime_get_ns(), elapsed = begin_change(head, now);
 
-	charge_thread(task->pid, task->se.sum_exec_runtime);
+	charge_last_thread(slot);
 	if (timed) {
 		bool own_thread = head->tid == (__u32)task->pid;
 
