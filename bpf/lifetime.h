@@ -127,8 +127,11 @@ int kvmlens_thread_end(const struct task_struct *const *arguments)
 	__u32 tgid, tid = task->pid;
 	struct process_record *process = employer(task, &tgid);
 
-	if (!process)
+	if (!process) {
+		/* Its process may have been struck off while this thread was freeing its memory. */
+		bpf_map_delete_elem(&threads, &tid);
 		return 0;
+	}
 	__sync_fetch_and_add(&process->exited_cpu_ns, task->se.sum_exec_runtime);
 
 	struct slot *slot = charge_thread(tid, task->se.sum_exec_runtime);

@@ -207,12 +207,12 @@ static __noinline enum loss adopt(const struct kvm_vcpu *vcpu, const struct task
 	return LOSSES;
 }
 
-/* Without the hook on a vCPU's end, a new one can turn up at the address of an old one. */
+/* If no hook saw a vCPU's end, a new one can turn up at the address of an old one. */
 static __always_inline bool is_same_vcpu(const struct slot_head *head, const struct kvm_vcpu *vcpu,
 					 const struct task_struct *task)
 {
-	return timed || (head->tgid == (__u32)task->tgid && head->vcpu_id == (__u32)vcpu->vcpu_id &&
-			 head->kvm == (__u64)vcpu->kvm);
+	return head->tgid == (__u32)task->tgid && head->vcpu_id == (__u32)vcpu->vcpu_id &&
+	       head->kvm == (__u64)vcpu->kvm;
 }
 
 /* The slow way to the slot of the vCPU that this thread runs. */

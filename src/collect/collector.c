@@ -90,16 +90,18 @@ static void take_roll(struct collector *collector)
 	roster_look_up(&collector->roster);
 }
 
-/* Without the hook on a vCPU's end, one that had no thread of its own outlives its process. */
+/*
+ * If no hook sees its end, a vCPU without a thread outlives its process. And a slot that its old
+ * thread retires can get a new state from a hook that its new thread is running at that moment.
+ */
 static void retire_orphan(struct collector *collector, struct slot_head *head)
 {
 	int vcpus = bpf_map__fd(collector->programs.bpf->maps.vcpus);
 	uint64_t address = __atomic_exchange_n(&head->vcpu, 0, __ATOMIC_SEQ_CST);
 
-	if (!address)
-		return;
-	bpf_map_delete_elem(vcpus, &address);
-	head->died = collector->last_reading;
+	if (address)
+		bpf_map_delete_elem(vcpus, &address);
+	head->died = head->died ?: collector->last_reading;
 	head->state = STATE_GONE;
 }
 
@@ -131,7 +133,7 @@ static void read_slots(struct collector *collector, struct snapshot *snapshot)
 		if (reader->seen == STATE_GONE) {
 			slot_reader_reset(reader);
 			pool_recycle(&collector->pool, id);
-		} else if (process->is_gone || (process->ended && !snapshot->timed)) {
+		} else if (process->ended || slot->head.died) {
 			retire_orphan(collector, &slot->head);
 		}
 	}
