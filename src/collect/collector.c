@@ -35,6 +35,7 @@ struct collector {
 	VEC(struct slot_reader) readers; /* by slot */
 	uint64_t started, last_reading;
 	uint64_t reported_lost[LOSSES];
+	bool ftrace_is_off;    /* at the last reading */
 	struct snapshot first; /* the reading at the start, until the caller's first */
 };
 
@@ -139,7 +140,27 @@ static void read_slots(struct collector *collector, struct snapshot *snapshot)
 	}
 }
 
-static void read_losses(struct collector *collector, struct snapshot *snapshot)
+static uint64_t exits_in(const struct snapshot *snapshot)
+{
+	uint64_t exits = 0;
+
+	vec_each(vm, snapshot->vms)
+		vec_each(vcpu, vm->vcpus)
+			vec_each(row, vcpu->rows)
+				exits += row->tally.exits;
+	return exits;
+}
+
+/* Without fentry, a sleep looks like work in the kernel, and no hook can tell. */
+static bool may_have_missed_hooks(struct collector *collector)
+{
+	bool was_off = collector->ftrace_is_off;
+
+	collector->ftrace_is_off = collector->programs.recipe.timed && !host_has_ftrace();
+	return was_off || collector->ftrace_is_off;
+}
+
+static void read_losses(struct collector *collector, struct snapshot *snapshot, uint64_t doubtful)
 {
 	int cpus = libbpf_num_possible_cpus(), zero = 0;
 	struct loss_counts *counts = allocated(calloc(cpus, sizeof(*counts)));
@@ -150,7 +171,10 @@ static void read_losses(struct collector *collector, struct snapshot *snapshot)
 
 		for (int cpu = 0; cpu < cpus; cpu++)
 			total += counts[cpu].count[why];
-		snapshot->lost[why] += ledger_advance(&collector->reported_lost[why], total);
+
+		uint64_t news = ledger_advance(&collector->reported_lost[why], total);
+
+		snapshot->lost[why] += why == LOST_MISSED_HOOK ? MAX(news, doubtful) : news;
 	}
 	free(counts);
 }
@@ -198,8 +222,12 @@ static void read_into(struct collector *collector, struct snapshot *snapshot)
 	snapshot->start_ns = clock_ns(CLOCK_REALTIME) - snapshot->duration_ns;
 	tracer_read(&collector->tracer, &collector->roster, snapshot, snapshot->start_ns - start);
 	roster_list_vms(&collector->roster, snapshot);
+
+	bool in_doubt = may_have_missed_hooks(collector);
+	uint64_t exits_before = in_doubt ? exits_in(snapshot) : 0;
+
 	read_slots(collector, snapshot);
-	read_losses(collector, snapshot);
+	read_losses(collector, snapshot, in_doubt ? exits_in(snapshot) - exits_before : 0);
 	read_setup(collector, snapshot);
 	roster_finish(&collector->roster, snapshot, cpu_horizon(collector, snapshot));
 }

@@ -7,7 +7,7 @@ const struct loss_text loss_texts[LOSSES] = {
 						"too many reasons" },
 	[LOST_UNREPORTED] = { "unreported", "exits that the kernel did not report" },
 	[LOST_MISSED_HOOK] = { "missed_hook",
-			       "exits whose time split is wrong, because a hook did not run" },
+			       "exits whose time split may be wrong, because a hook did not run" },
 	[LOST_RECURSION] = { "recursion",
 			     "hooks that the kernel skipped, because they were already running" },
 };
