@@ -191,6 +191,18 @@ static uint64_t cpu_horizon(const struct collector *collector, const struct snap
 							     : collector->started;
 }
 
+/* Idle time is a share of all CPUs' time, which is unknown over a span in which they changed. */
+static void count_cpus(struct collector *collector, struct snapshot *snapshot)
+{
+	uint32_t cpus = sysconf(_SC_NPROCESSORS_ONLN);
+
+	if (cpus != collector->host.cpus) {
+		snapshot->host_idle_ns = UNKNOWN;
+		collector->host_idle_ns = 0;
+	}
+	collector->host.cpus = cpus;
+}
+
 static void read_setup(struct collector *collector, struct snapshot *snapshot)
 {
 	uint64_t idle_ns = collector->options.reads_setup ? host_idle_ns() : UNKNOWN;
@@ -208,6 +220,7 @@ static void read_into(struct collector *collector, struct snapshot *snapshot)
 {
 	uint64_t start = collector->last_reading - snapshot->duration_ns;
 
+	count_cpus(collector, snapshot);
 	snapshot->host = collector->host;
 	snapshot->timed = collector->programs.recipe.timed;
 	snapshot->extras = extras_take_steady(&collector->extras) &
