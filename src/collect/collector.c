@@ -35,7 +35,9 @@ struct collector {
 	VEC(struct slot_reader) readers; /* by slot */
 	uint64_t started, last_reading;
 	uint64_t reported_lost[LOSSES];
-	bool ftrace_is_off;    /* at the last reading */
+	uint64_t
+		last_burial; /* the reading that last took a slot back, until the heap is trimmed */
+	bool ftrace_is_off;  /* at the last reading */
 	struct snapshot first; /* the reading at the start, until the caller's first */
 };
 
@@ -134,6 +136,7 @@ static void read_slots(struct collector *collector, struct snapshot *snapshot)
 		if (reader->seen == STATE_GONE) {
 			slot_reader_reset(reader);
 			pool_recycle(&collector->pool, id);
+			collector->last_burial = collector->last_reading;
 		} else if (process->ended || slot->head.died) {
 			retire_orphan(collector, &slot->head);
 		}
@@ -216,6 +219,15 @@ static void read_setup(struct collector *collector, struct snapshot *snapshot)
 	snapshot->host_idle_ns = add_known(snapshot->host_idle_ns, idle_ns);
 }
 
+/* Dead vCPUs' rows lie all over the heap. This waits for a reading without new ones. */
+static void return_memory(struct collector *collector)
+{
+	if (collector->last_burial && collector->last_burial != collector->last_reading) {
+		malloc_trim(0);
+		collector->last_burial = 0;
+	}
+}
+
 static void read_into(struct collector *collector, struct snapshot *snapshot)
 {
 	uint64_t start = collector->last_reading - snapshot->duration_ns;
@@ -243,6 +255,7 @@ static void read_into(struct collector *collector, struct snapshot *snapshot)
 	read_losses(collector, snapshot, in_doubt ? exits_in(snapshot) - exits_before : 0);
 	read_setup(collector, snapshot);
 	roster_finish(&collector->roster, snapshot, cpu_horizon(collector, snapshot));
+	return_memory(collector);
 }
 
 void collector_read(struct collector *collector, struct snapshot *snapshot)
