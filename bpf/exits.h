@@ -37,7 +37,9 @@ static __always_inline int on_exit(void *const *arguments, enum variant variant,
 	struct slot *slot = hinted_slot(vcpu->cpu);
 
 	/* A new vCPU's first exit is seen with a count of 0 or 1; see is_same_vcpu(). */
-	if (unlikely(!holds(slot, vcpu)) || (variant != TIMES && unlikely(vcpu->stat.exits <= 1))) {
+	if (unlikely(!holds(slot, vcpu)) || (variant != TIMES && unlikely(vcpu->stat.exits <= 1)) ||
+	    /* Without times, no other hook sees it change its thread. */
+	    (variant != TIMES && unlikely(slot->head.runner != runner_of(vcpu)))) {
 		slot = claim_slot(vcpu, STATE_GUEST, true);
 		if (!slot)
 			return 0;

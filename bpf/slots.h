@@ -41,6 +41,15 @@ static __always_inline bool holds(const struct slot *slot, const struct kvm_vcpu
 	return likely(slot) && likely(slot->head.vcpu == (__u64)vcpu);
 }
 
+/* Cheaper than the thread's id. KVM gives a vCPU the struct pid of whichever thread runs it. */
+static __always_inline __u32 runner_of(const struct kvm_vcpu *vcpu)
+{
+	__u64 address = (__u64)vcpu->pid;
+
+	barrier_var(address); /* or the compiler narrows the load, which libbpf refuses */
+	return address;
+}
+
 static __always_inline struct slot *slot_of_vcpu(const struct kvm_vcpu *vcpu)
 {
 	const __u32 *id = bpf_map_lookup_elem(&vcpus, &vcpu);
@@ -243,6 +252,7 @@ static __noinline struct slot *claim_slot(const struct kvm_vcpu *vcpu, enum vcpu
 		bind_thread(slot, task);
 	if (!timed) /* it may be a new vCPU after all */
 		slot->head.code_address = (__u64)code_address(vcpu, false, false);
+	slot->head.runner = runner_of(vcpu);
 	leave_hint(slot);
 	return slot;
 }

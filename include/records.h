@@ -142,8 +142,9 @@ struct slot_keys {
 struct slot_head {
 	__u64 vcpu;
 	__u64 since; /* when the state began */
-	__u32 state;
-	__u32 row; /* of the open exit */
+	__u16 state;
+	__u16 row;    /* of the open exit */
+	__u32 runner; /* changes with its thread; see runner_of() */
 	__u64 guest_ns;
 	__u64 poll_seen;      /* KVM's polling counters at the last entry */
 	__u64 open_kernel_ns; /* of the open exit; not in its row until polling is told apart */
