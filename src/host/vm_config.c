@@ -14,12 +14,19 @@ static bool begins_with(const char *text, const char *name)
 	return true;
 }
 
+static const char *after_comma(const char *text)
+{
+	const char *comma = strchr(text, ',');
+
+	return comma ? comma + 1 : NULL;
+}
+
 /* The last of "x", "+x", "-x", "x=on" and "x=off" in a list with commas. */
 static enum answer feature_in(const char *list, const char *name)
 {
 	enum answer answer = ANSWER_UNKNOWN;
 
-	for (const char *item = list; item; item = strchr(item, ','), item += !!item) {
+	for (const char *item = list; item; item = after_comma(item)) {
 		const char *own = item + (*item == '+' || *item == '-');
 
 		if (!begins_with(own, name) || !strchr(",=", own[strlen(name)]))
