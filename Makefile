@@ -17,26 +17,29 @@ CORE := $(call objects,$(wildcard src/model/*.c src/advise/*.c src/host/*.[cS] s
 CORE += $(call objects,$(wildcard src/tune/*.c src/record/*.c))
 LIVE := $(call objects,$(wildcard src/collect/*.c src/cli/*.c))
 EXITGEN := $(call objects,$(wildcard tools/exitgen/*.[cS]))
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
+UNIT_TESTS := $(patsubst tests/unit/%.c,tests/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(call objects,tests/unit/support.c)
 SKELETON := $(BUILD)/kvmlens.skel.h
 
 # `make V=1` shows the commands.
 show = $(if $(V),,@printf '  %-5s %s\n' $(1) $@;) mkdir -p $(@D);
 
-.PHONY: all tools unit-tests man fuzzer fuzz deps demo test test-full lint format bench clean
+.PHONY: all tools unit-tests man sanitized fuzzer fuzz deps demo lint format bench clean
+.PHONY: test test-full test-sanitized
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(BUILD)/kvmlens
-tools: all $(BUILD)/exitgen $(BUILD)/benchmarks/long_recording
-unit-tests: $(UNIT_TESTS)
+tools: all $(BUILD)/exitgen $(BUILD)/census $(BUILD)/benchmarks/long_recording
 
 $(BUILD)/kvmlens: $(LIVE) $(CORE)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES)
 
 $(BUILD)/exitgen: $(EXITGEN) $(call objects,src/model/parse.c)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
+
+$(BUILD)/census: $(call objects,tests/lab/census.c)
+	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs libbpf)
 
 $(BUILD)/tests/test_slot_reader: $(call objects,src/collect/slot_reader.c)
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(CORE)
@@ -64,7 +67,7 @@ $(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o $(CORE)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LINK_LIBRARIES)
 
 $(BUILD)/obj/%.o: %.c | $(SKELETON)
-	$(call show,CC) $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+	$(call show,CC) $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(COVERAGE) -MD -MP -c -o $@ $<
 
 $(BUILD)/obj/%.o: %.S | $(SKELETON)
 	$(call show,AS) $(CC) -MD -MP -c -o $@ $<
@@ -84,11 +87,21 @@ $(BUILD)/man/kvmlens.1: $(BUILD)/kvmlens tools/manual-pages
 # The same sources under ASan and UBSan, in a folder of their own.
 SANITIZED := $(BUILD)/sanitized
 SANITIZE = $(MAKE) --no-print-directory BUILD=$(SANITIZED) SKELETON=$(SKELETON) CC=$(CLANG) \
-	CFLAGS='-O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+	CFLAGS='-O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all' \
+	COVERAGE=-fno-sanitize-coverage=trace-cmp,stack-depth
+# Tracing each compare makes the unit tests many times slower. Only the decoder's guide the fuzzer.
+$(BUILD)/obj/src/record/%.o: override COVERAGE =
 FUZZ_SECONDS ?= 600
 
 fuzzer: $(SKELETON)
 	+@$(SANITIZE) $(SANITIZED)/fuzz-recording
+
+# Each waits for the one before, or two makes would write the same objects at once.
+unit-tests: fuzzer
+	+@$(SANITIZE) $(addprefix $(SANITIZED)/,$(UNIT_TESTS))
+
+sanitized: unit-tests
+	+@$(SANITIZE) $(SANITIZED)/kvmlens
 
 fuzz: fuzzer
 	@mkdir -p $(BUILD)/corpus && cp tests/fixtures/*.kvl tests/fixtures/lab/*.kvl $(BUILD)/corpus
@@ -111,6 +124,9 @@ test: tools unit-tests fuzzer man
 
 test-full: tools unit-tests fuzzer man
 	@tests/run full
+
+test-sanitized: tools sanitized man
+	@tests/run sanitized
 
 C_FILES = $(shell find bpf include src tools tests -name '*.[ch]')
 SHELL_FILES = $(shell grep -rlE '^\#!/.*(sh|bats)$$|^\# shellcheck shell' .ci completions tools tests)

@@ -23,4 +23,10 @@ def near($wanted; $share): between($wanted * (1 - $share); $wanted * (1 + $share
 def only_vm($name): [reports[].vms[] | select(.vm == $name).pid] as $pids
 	| if $pids == [] then error("no VM is called \($name)") else . end
 	| (reports | map((.vms, .rows, (.unfinished | arrays)) |= map(select(.vm == $name))))
-	+ (truths | map(select(.pid | IN($pids[]))));
+	+ (truths | map(select(.pid | IN($pids[])))) + map(select(.census));
+
+def census($name): first(.[] | select(.census == $name)) // error("no census \($name)");
+
+# The same input once for each of the three kvmlens of faults.sh, as if it had watched alone.
+def watcher($name): map(select(.watcher | IN(null, $name)));
+def watchers: watcher("times", "counts", "causes");

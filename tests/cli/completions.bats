@@ -3,7 +3,8 @@
 
 setup() {
 	PROJECT=$BATS_TEST_DIRNAME/../..
-	PATH=$PROJECT/build:$PATH
+	load ../assert
+	PATH=$PROGRAMS:$PATH
 	load ../screen
 	cd "$BATS_TEST_TMPDIR" || return
 	touch incident.kvl

@@ -3,7 +3,8 @@
 
 setup() {
 	PROJECT=$BATS_TEST_DIRNAME/../..
-	PATH=$PROJECT/build:$PATH
+	load ../assert
+	PATH=$PROGRAMS:$PROJECT/build:$PATH
 	load ../docs
 }
 
@@ -15,7 +16,7 @@ without_privileges() {
 @test "each command shown works on a recording, or gets as far as asking for privileges" {
 	local command count=0
 	cd "$BATS_TEST_TMPDIR"
-	cp "$PROJECT/build/kvmlens" .
+	cp "$PROGRAMS/kvmlens" .
 	"$PROJECT/build/benchmarks/long_recording" made-up.kvl 1500 2 1 1
 	chmod -R a+rX .
 	while read -r command; do

@@ -5,9 +5,8 @@
 bats_require_minimum_version 1.5.0
 
 setup() {
-	PROJECT=$BATS_TEST_DIRNAME/../..
-	PATH=$PROJECT/build:$PATH
 	load ../assert
+	PATH=$PROGRAMS:$PATH
 	load ../../tools/lib/prometheus.sh
 	cd "$BATS_TEST_TMPDIR" || return
 }

@@ -11,8 +11,8 @@ bats_require_minimum_version 1.5.0
 
 setup() {
 	PROJECT=$BATS_TEST_DIRNAME/../..
-	PATH=$PROJECT/build:$PATH
 	load ../assert
+	PATH=$PROGRAMS:$PATH
 	cd "$PROJECT/tests/fixtures/lab" || return
 }
 

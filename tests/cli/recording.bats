@@ -12,8 +12,8 @@ bats_require_minimum_version 1.5.0
 
 setup() {
 	PROJECT=$BATS_TEST_DIRNAME/../..
-	PATH=$PROJECT/build:$PATH
 	load ../assert
+	PATH=$PROGRAMS:$PATH
 	load ../screen
 	cd "$BATS_TEST_TMPDIR" || return
 	cp "$PROJECT/tests/fixtures/recording-v1.kvl" v1.kvl
@@ -133,10 +133,12 @@ spoil() {
 }
 
 @test "a day of 100 VMs, and 8,640 that come and go, is reported in 64 MB" {
+	local limit=65536
+	if [[ $KVMLENS_SANITIZED ]]; then limit=unlimited && skip_part "the limit: ASan reserves terabytes"; fi
 	"$PROJECT/build/benchmarks/long_recording" day.kvl 8640 100 1 1
-	(ulimit -v 65536 && kvmlens report day.kvl --by vm --format csv >rows.csv)
+	(ulimit -v $limit && kvmlens report day.kvl --by vm --format csv >rows.csv)
 	has_line "$(<rows.csv)" '\(earlier VMs\)'
-	(ulimit -v 65536 && observe report day.kvl --vm synthetic-101)
+	(ulimit -v $limit && observe report day.kvl --vm synthetic-101)
 	expect 'rows | .vm == "synthetic-101" and .exits > 0'
 }
 

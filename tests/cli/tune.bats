@@ -6,8 +6,8 @@ bats_require_minimum_version 1.5.0
 
 setup() {
 	PROJECT=$BATS_TEST_DIRNAME/../..
-	PATH=$PROJECT/build:$PATH
 	load ../assert
+	PATH=$PROGRAMS:$PATH
 	cp "$PROJECT/tests/fixtures/journal-v1" "$BATS_TEST_TMPDIR/journal"
 }
 

@@ -132,7 +132,8 @@ has_the_mix() {
 		exitgen spray -n 60000 --then port --port 0x70 --then-count 10000 --name sprayer
 		wait
 		echo \"{\\\"grew_kb\\\": \$((\$(size) - before))}\"' --by vm,reason,cause"
-	expect 'lost == 0 and (.[] | select(.grew_kb).grew_kb < 2500)'
+	expect 'lost == 0'
+	expect_size '.[] | select(.grew_kb).grew_kb < 2500'
 	expect '[rows("io") | select(.vm == "sprayer")] | length <= 512 and sum(.[].exits) == 70000 and sum(.[].timed) == 70000'
 	expect 'rows | select(.vm == "sprayer" and .cause == "0x70") | .exits | between(5000; 10000)'
 	expect '[rows("io") | select(.vm == "neighbour") | [.cause, .exits]] == [["0x80", 5000], ["0x80", 5000]]'

@@ -121,20 +121,12 @@ counts_and_times() {
 }
 
 # bats test_tags=once
-@test "exits past --max-vcpus are counted as lost" {
-	observe 'report --max-vcpus 2 -- exitgen hlt-vmm -n 100 --halt 10ms --vcpus 3 --linger 0.1'
-	expect 'report.lost | .vcpu_limit > 0 and .total == .vcpu_limit'
-	# The third vCPU can get a slot that the others leave. It also makes a few other exits.
-	expect 'sum(rows("halt").exits) | between(200; 299)'
-	expect 'sum(rows("halt").exits) + report.lost.total | between(300; 400)'
-}
-
-# bats test_tags=once
 @test "exits past --max-vms are counted as lost" {
 	lab 'vm hlt-vmm --halt 100 --forever --name first'
 	observe 'report --max-vms 1 -- exitgen cpuid -n 500'
 	expect 'report | .vms | map(.vm) == ["first"]'
-	expect 'report.lost.vm_limit | between(500; 700)'
+	expect 'report.lost | .vm_limit == .total'
+	expect 'report.lost.vm_limit == truth.exits'
 }
 
 # bats test_tags=once

@@ -93,3 +93,13 @@ throttled() {
 	shift
 	sh -c 'echo $$ >/run/cgroup/limited/cgroup.procs && exec "$@"' sh "$@"
 }
+
+# Takes the arguments of census, and prints its first that finds nothing held, or else its last.
+at_rest() {
+	for _ in $(seq 40); do
+		census "$@" >/run/census && break
+		[ $? = 1 ] || return 2
+		sleep 0.2
+	done
+	cat /run/census
+}

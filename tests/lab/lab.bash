@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016 # the dollars are jq's
 # The tests run out here, and send jobs to the lab that the environment describes.
 
 : "${LAB_VENDOR:=amd}" "${LAB_KERNEL:=6.12}" "${LAB_MODULE=}" "${LAB_OPTIONS=}"
@@ -10,11 +10,15 @@
 STATE=$BATS_SUITE_TMPDIR
 # By how much to stretch a wait on this machine's clock.
 if [[ $LAB_VENDOR == intel ]]; then SLOWNESS=4; else SLOWNESS=1; fi
+[[ ! $KVMLENS_SANITIZED ]] || SLOWNESS=$((2 * SLOWNESS))
 
 # These two hold for the rest of a test, or at the top of a file for all of its tests. The next job
 # gets a lab booted with these options of tools/lab, or the vendor module loaded with these.
 with_lab() { LAB_OPTIONS+=" $*"; }
 with_module() { LAB_MODULE+=" $*"; }
+
+# Multiplies the time that this test's jobs may take.
+with_patience() { SLOWNESS=$(($1 * SLOWNESS)); }
 
 on_intel() { [[ $LAB_VENDOR == intel ]]; }
 shadow_paging() { [[ $LAB_MODULE =~ (ept|npt)=0 ]]; }
@@ -33,7 +37,8 @@ needs_qemu() {
 }
 
 boot_lab() {
-	local files=("$PROJECT/tests/lab" tmux unshare /usr/lib/locale/C.utf8)
+	local files=("$PROJECT/tests/lab" census tmux unshare /usr/lib/locale/C.utf8)
+	[[ ! $KVMLENS_SANITIZED ]] || files+=("$PROGRAMS/kvmlens")
 	# New pipes, in which no earlier lab has left anything.
 	rm -f "$STATE"/{jobs,replies,silence}
 	mkfifo "$STATE"/{jobs,replies,silence}
@@ -41,7 +46,7 @@ boot_lab() {
 	# shellcheck disable=SC2086 # one word per option
 	"$PROJECT/tools/lab" --vendor "$LAB_VENDOR" --kernel "$LAB_KERNEL" --module "$LAB_MODULE" \
 		--timeout $((1800 * SLOWNESS)) "${files[@]/#/--with=}" $LAB_OPTIONS \
-		sh "$PROJECT/tests/lab/server.sh" "$LAB_VENDOR" \
+		sh "$PROJECT/tests/lab/server.sh" "$LAB_VENDOR" "${KVMLENS_SANITIZED:+$PROGRAMS}" \
 		<>"$STATE/jobs" 1<>"$STATE/replies" 2>"$STATE/lab.log" 3>&- 4>&- &
 	echo $! >"$STATE/pid"
 	echo "$LAB_OPTIONS" >"$STATE/options"
@@ -96,10 +101,12 @@ ask_lab() {
 
 # Runs a script in the lab, and gives its output and status. It has the functions of jobs.sh.
 lab() {
-	local status out err
+	local status out err reports
 	: >"$BATS_TEST_TMPDIR/sent"
 	ask_lab "$1" >"$STATE/answer" || return 125
-	IFS=: read -r status out err <"$STATE/answer"
+	IFS=: read -r status out err reports <"$STATE/answer"
+	[[ -z $reports ]] ||
+		{ echo "in or before: $BATS_TEST_DESCRIPTION" && base64 -d <<<"$reports"; } >>"$KVMLENS_SANITIZED/lab"
 	[[ -z $out ]] || base64 -d <<<"$out"
 	[[ -z $err ]] || base64 -d <<<"$err" >&2
 	return "$status"
@@ -126,6 +133,34 @@ observe_shared() {
 
 focus_on() {
 	jq -sc -L "$PROJECT/tests" --arg name "$1" 'include "seen"; only_vm($name)[]'
+}
+
+# Every exit that KVM counted is in a row of its vCPU.
+expect_exact() {
+	expect "${1:-.} | sum(reports[].lost.total) == 0"
+	expect "${1:-.}"' | (truths | length > 0), ([[rows], truths
+		| group_by([.pid, .vcpu]) | map([.[0].pid, .[0].vcpu, sum(.[].exits)])] | .[0] == .[1])'
+}
+
+# These take the label of a census: one of kvmlens's maps, and one of the kernel.
+expect_slots_back() {
+	expect 'census($name).watchers[] | [.taken, .vcpus, .threads, .processes] == [0, 0, 0, 0]' --arg name "$1"
+}
+
+expect_detached() {
+	expect 'census($name) | [.links, .programs, .maps, .kprobes // 0, .kvm_users, .vendor_users]
+		== [0, 0, 0, 0, 0, 0]' --arg name "$1"
+}
+
+# Takes a fault that before_three() of faults.sh has staged.
+expect_recovery() {
+	expect_slots_back "$1"
+	expect_detached end
+	expect '[census("warm_up", $name) | [.watchers[].files]] | .[0] == .[1]' --arg name "$1"
+	# The pool keeps the chunks that it added while dead vCPUs waited to be read.
+	expect 'census($name).watchers | length == 3 and all(.slots <= 256)' --arg name "$1"
+	expect_size '[census("warm_up", $name).watchers] | transpose[]
+		| .[1].heap_kb - .[0].heap_kb < 512' --arg name "$1"
 }
 
 # A test that has only looked at what another one observed leaves nothing behind.

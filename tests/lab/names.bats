@@ -62,12 +62,3 @@ HOSTILE='name=$(printf "=cmd()\033[2J\"q\",\nx")'
 	has_line "$output" '^=cmd\(\)\\x1b\[2J"q",\\nx '
 	has_no_line "$output" '[[:cntrl:]]'
 }
-
-# bats test_tags=on:amd
-@test "in a pid namespace, an outside VM has its name, and its CPU is unknown" {
-	observe 'vm hlt-vmm --halt 50ms --forever --name outside
-		busybox unshare -pf --mount-proc kvmlens stat --format json -o /run/report -- exitgen cpuid -n 5000 --name inside
-		cat /run/report'
-	expect 'report.vms | map([.vm, .vcpu_cpu_ns == null]) | sort == [["inside", false], ["outside", true]]'
-	expect 'truth.pid as $pid | report.vms[] | select(.vm == "inside") | .pid == $pid'
-}

@@ -9,6 +9,19 @@ export LAB_VENDOR="$1" LAB_JOBS="${0%/*}/jobs.sh" LANG=C.UTF-8 TMUX_TMPDIR=/run
 nl='
 '
 
+# The second argument is the folder of a sanitized kvmlens. Its reports go out with the next answer.
+if [ -n "$2" ]; then
+	mkdir -m 1777 /run/sanitizer
+	export PATH="$2:$PATH" ASAN_OPTIONS=log_path=/run/sanitizer/report
+	export UBSAN_OPTIONS="$ASAN_OPTIONS:print_stacktrace=1"
+fi
+
+take_reports() {
+	for file in /run/sanitizer/*; do
+		[ ! -e "$file" ] || { cat "$file" && rm "$file"; }
+	done >/run/reports
+}
+
 encode() {
 	[ ! -s "$1" ] || busybox base64 -w0 "$1"
 }
@@ -18,5 +31,7 @@ while read -r job; do
 		set -e
 		eval "eval $job"
 	) >/run/out 2>/run/err </dev/null
-	echo "$?:$(encode /run/out):$(encode /run/err)"
+	status=$?
+	take_reports
+	echo "$status:$(encode /run/out):$(encode /run/err):$(encode /run/reports)"
 done

@@ -5,6 +5,8 @@
 bats_require_minimum_version 1.5.0
 load lab
 
+NO_FENTRY='switch=/proc/sys/kernel/ftrace_enabled; trap "echo 1 >$switch" EXIT'
+
 # bats test_tags=on:amd
 @test "a shifted clock is refused" {
 	run -3 lab '/usr/bin/unshare --time --monotonic 1000 --fork kvmlens stat -d 1'
@@ -19,23 +21,65 @@ load lab
 	[[ -z $output && $(lab 'cat /run/kept') == old ]]
 	# shellcheck disable=SC2154 # set by run
 	has_line "$stderr" 'CAP_SYS_ADMIN is missing'
+	observe 'at_rest end'
+	expect_detached end
 }
 
 # bats test_tags=on:amd
-@test "without fentry it counts, and says why times are unknown" {
-	run -0 lab 'trap "echo 1 >/proc/sys/kernel/ftrace_enabled" EXIT
-		echo 0 >/proc/sys/kernel/ftrace_enabled
-		kvmlens stat -- exitgen -q cpuid -n 77'
+@test "in a pid namespace counts are exact, and an outside VM has its name but no CPU" {
+	observe 'mkfifo /run/start /run/done; trap "rm /run/start /run/done" EXIT
+		{ cat /run/start; exitgen cpuid,io -n 70 --name outside; : >/run/done; } &
+		busybox unshare -pf --mount-proc kvmlens stat -i 0.5 --by vm,vcpu --format json -o /run/report -- \
+			sh -ec ". \$LAB_JOBS; : >/run/start; cat /run/done; exitgen cpuid -n 500 --name inside; at_rest slots 1"
+		cat /run/report; at_rest end'
+	expect_exact
+	expect '[reports[].vms[] | [.vm, .vcpu_cpu_ns == null]] | unique == [["inside", false], ["outside", true]]'
+	expect_slots_back slots
+	expect_detached end
+}
+
+# bats test_tags=on:amd
+@test "without fentry it counts, also by cause, and says why times are unknown" {
+	observe "$NO_FENTRY"'; echo 0 >$switch
+		report --by vm,vcpu,cause -- kvmlens stat -o /run/table -- exitgen cpuid,io -n 77 2>/run/warnings
+		at_rest end'
+	expect_exact
+	expect 'report.counts_only and ([rows | select(.cause == "0x10").exits] == [77])'
+	expect 'rows | [.timed, .stall_ns, .p99_ns] == [null, null, null]'
+	expect_detached end
+	output=$(lab 'cat /run/warnings /run/table')
 	has_line "$output" 'warning: .*times are unknown'
 	has_line "$output" 'kernel.ftrace_enabled'
 	has_line "$output" "^exitgen +$CPUID +77 "
 }
 
+# The first vCPU of the old VM has lost its thread, so only fentry would see its end.
 # bats test_tags=on:amd
-@test "if fentry stops while we watch, the exits that it would have split count as lost" {
-	observe 'trap "echo 1 >/proc/sys/kernel/ftrace_enabled" EXIT
-		report -- sh -c "echo 0 >/proc/sys/kernel/ftrace_enabled; exitgen io -n 50"'
-	expect 'report.lost.missed_hook == 50 and rows("io").exits == 50'
+@test "if fentry stops while we watch, exits count as lost, and slots come back" {
+	observe "$NO_FENTRY"'; vm hlt-vmm --halt 0.1 -n 1 --vcpus 2 --stagger 100000 --name old
+		report_on "echo 0 >$switch; kill -9 $!
+			exitgen io -n 50 --name io; exitgen hlt --halt 5ms -n 60 --name halts
+			at_rest slots \$PPID" -i 0.5'
+	expect 'sum(rows("io").exits) == 50 and sum(rows("halt") | select(.vm == "halts").exits) == 60'
+	expect 'sum(reports[].lost.missed_hook) >= sum(truths[].exits)'
+	expect 'reports[] | .lost.missed_hook <= sum(.rows[].exits) + 2' # and the open ones
+	expect_slots_back slots
+}
+
+# The second is what a kernel built without them looks like.
+# bats test_tags=on:amd
+@test "with kprobes off or absent, what only they count is unknown, and the rest is exact" {
+	for staging in 'echo 0 >/sys/kernel/debug/kprobes/enabled' \
+		'for folder in bus/event_source kernel/debug kernel/tracing; do mount -t tmpfs none /sys/$folder; done'; do
+		observe "trap 'echo 1 >/sys/kernel/debug/kprobes/enabled' EXIT
+			busybox unshare -m sh -ec '$staging
+				kvmlens dispatch --format json -- exitgen -q cpuid -n 300' 2>/run/warnings
+			at_rest end"
+		expect 'rows("cpuid") | [.exits, .thunk_hits, .source.thunk_hits, .walks] == [300, 300, "decoded", null]'
+		expect 'report.lost.total == 0 and report.probe_misses == 0'
+		expect_detached end
+		has_line "$(lab 'cat /run/warnings')" 'warning: .*probe did not attach'
+	done
 }
 
 # bats test_tags=once
@@ -46,9 +90,19 @@ load lab
 
 # It cannot be undone, so it comes last of all that share this lab.
 # bats test_tags=on:amd
-@test "under lockdown the status is 3, with the reason" {
-	run lab 'echo confidentiality >/sys/kernel/security/lockdown; kvmlens stat -d 1'
+@test "lockdown: all works in integrity mode; confidentiality refuses a start, and spares one made" {
+	lab 'echo integrity >/sys/kernel/security/lockdown'
+	observe 'kvmlens dispatch --format json -o /run/dispatch -- sh -ec ". \$LAB_JOBS
+			report_on \"exitgen cpuid,io -n 100; echo confidentiality >/sys/kernel/security/lockdown
+				exitgen cpuid,io -n 200\" --by vm,vcpu,reason,cause" 2>/run/warnings
+		at_rest end' || { stop_lab && false; }
+	dispatch=$(lab 'cat /run/warnings /run/dispatch')
+	run lab 'kvmlens stat -d 1'
 	stop_lab
+	expect_exact
+	expect 'sum(rows | select(.cause == "0x10").timed) == 300'
+	expect '$dispatch | rows("cpuid") | [.thunk_hits, .source.thunk_hits] == [300, "counted"]' --argjson dispatch "[$dispatch]"
+	expect_detached end
 	((status == 3))
 	has_line "$output" 'lockdown in confidentiality mode'
 	has_no_line "$output" libbpf

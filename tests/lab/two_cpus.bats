@@ -29,3 +29,10 @@ with_lab --cpus 2
 	expect '[rows | select(.timed > 0)] | length == 24'
 	expect 'rows | .max_ns < (1500 | ms)'
 }
+
+@test "a CPU that comes and goes costs no exit, and the report follows the number of CPUs" {
+	observe '. "${LAB_JOBS%/*}/faults.sh"; trap "set_online 1" EXIT; set_online 0; before_three cpu_plugged'
+	expect_exact watchers
+	expect 'watchers | [reports[0, -1].host.cpus] == [1, 2]'
+	expect_recovery cpu_plugged
+}
