@@ -161,11 +161,10 @@ void roster_look_up(struct roster *roster)
 
 		if (!process->named)
 			name_process(roster, process, NULL);
-		process->is_gone = is_gone(process);
-		process->has_threads = false;
 		process->cpu_known = read_record(roster, process, &record) && process->visible;
 		process->cpu_ns = record.exited_cpu_ns;
-		process->ended = record.ended || process->is_gone;
+		process->ended = record.ended || is_gone(process);
+		process->has_threads = false;
 		vec_each(vm, process->vms)
 			if (!vm->serial)
 				name_vm(roster, process, vm);

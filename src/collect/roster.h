@@ -18,7 +18,6 @@ struct process {
 	struct vm_identity identity;
 	bool named, visible, ended, cpu_known, was_read, has_baseline;
 	bool has_threads; /* in the last reading */
-	bool is_gone;     /* even its pid */
 	uint32_t vms_made;
 	/* Running totals. What its vCPUs did not use of its CPU time, its other threads did. */
 	uint64_t cpu_ns, vcpu_cpu_ns, reported_other_ns;
