@@ -40,7 +40,7 @@ came_and_went() {
 # bats test_tags=once
 @test "a VMM is killed while its vCPU waits for it, halts, or waits for a page" {
 	observe_shared STAGED killed
-	expect 'watchers | sum(reports[].lost.total) == 0 and reports[-1].vms == []'
+	expect 'watchers | sum(reports[] | [.] | lost) == 0 and reports[-1].vms == []'
 	expect 'watchers | [rows("cpuid")] | group_by(.pid) | map(sum(.[].exits)) == [500, 500, 500]'
 	expect 'watchers | sum(rows("io").exits) == 1 and sum(rows("halt").exits) == 1'
 	expect '[watchers | sum(rows.exits)] | unique | length == 1'

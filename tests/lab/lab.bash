@@ -137,7 +137,7 @@ focus_on() {
 
 # Every exit that KVM counted is in a row of its vCPU.
 expect_exact() {
-	expect "${1:-.} | sum(reports[].lost.total) == 0"
+	expect "${1:-.} | sum(reports[] | [.] | lost) == 0"
 	expect "${1:-.}"' | (truths | length > 0), ([[rows], truths
 		| group_by([.pid, .vcpu]) | map([.[0].pid, .[0].vcpu, sum(.[].exits)])] | .[0] == .[1])'
 }
