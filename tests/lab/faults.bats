@@ -4,6 +4,8 @@
 
 load lab
 
+with_patience 3 # one job stages many faults
+
 FAULTS='. "${LAB_JOBS%/*}/faults.sh"'
 STAGED="$FAULTS; before_three few_vms killed same_pid plugged handed_over"
 
@@ -32,7 +34,7 @@ came_and_went() {
 
 # bats test_tags=full
 @test "1,000 VMs come and go" {
-	with_patience 6
+	with_patience 3
 	observe "$FAULTS; before_three thousand_vms"
 	came_and_went thousand_vms 1000
 }
@@ -84,7 +86,6 @@ came_and_went() {
 # They overflow the ring buffer that announces them.
 # bats test_tags=full
 @test "VMs that come and go while kvmlens is stopped are counted or lost, and leave nothing" {
-	with_patience 2
 	observe "report_on '$FAULTS; kill -STOP \$PPID; one_after_another 170 unseen; kill -CONT \$PPID
 		at_rest slots \$PPID; exitgen cpuid -n 9 --name later' -i 0.5 --max-vcpus 32"
 	expect 'sum(reports[].lost.vcpu_limit) > 0 and sum(rows.exits) + sum(reports[].lost.total) == sum(truths[].exits)'
@@ -106,7 +107,6 @@ came_and_went() {
 # bats test_tags=full
 @test "so does kill -9 of each mode, and at any step of the start" {
 	! on_intel || skip "the Intel lab has no strace"
-	with_patience 2
 	observe 'for mode in "stat --counts-only" "stat --by cause,rip" trace "record -o /dev/null --force" export; do
 			kvmlens $mode -- sh -c "kill -9 \$PPID" >/dev/null || echo "{\"status\": $?}"
 		done
