@@ -41,6 +41,15 @@ static __always_inline bool holds(const struct slot *slot, const struct kvm_vcpu
 	return likely(slot) && likely(slot->head.vcpu == (__u64)vcpu);
 }
 
+/* Cheaper than the thread's id. KVM gives a vCPU the struct pid of whichever thread runs it. */
+static __always_inline __u32 runner_of(const struct kvm_vcpu *vcpu)
+{
+	__u64 address = (__u64)vcpu->pid;
+
+	barrier_var(address); /* or the compiler narrows the load, which libbpf refuses */
+	return address;
+}
+
 static __always_inline struct slot *slot_of_vcpu(const struct kvm_vcpu *vcpu)
 {
 	const __u32 *id = bpf_map_lookup_elem(&vcpus, &vcpu);
@@ -84,16 +93,31 @@ static __noinline struct slot *charge_thread(__u32 tid, __u64 cpu_ns)
 	return slot;
 }
 
+/* For when the slot's thread loses it, and may not be the one that is running. */
+static __always_inline void charge_last_thread(const struct slot *slot)
+{
+	__u32 tid = slot->head.tid;
+	const struct vcpu_thread *thread = bpf_map_lookup_elem(&threads, &tid);
+
+	if (thread) {
+		const struct task_struct *task = (const void *)thread->task;
+
+		charge_thread(tid, BPF_CORE_READ(task, se.sum_exec_runtime));
+	}
+}
+
 static __noinline int bind_thread(struct slot *slot, const struct task_struct *task)
 {
 	__u32 tid = BPF_CORE_READ(task, pid);
 	struct vcpu_thread thread = { .slot_born = slot->head.born,
 				      .charged_ns = BPF_CORE_READ(task, se.sum_exec_runtime),
+				      .task = (__u64)task,
 				      .slot = slot->head.keys.id };
 
 	if (charge_thread(tid, thread.charged_ns) != slot)
 		bpf_map_update_elem(&threads, &tid, &thread, BPF_ANY);
 	if (slot->head.tid != tid) {
+		charge_last_thread(slot);
 		slot->head.tid = tid;
 		slot->head.run_delay_seen = BPF_CORE_READ(task, sched_info.run_delay);
 	}
@@ -113,7 +137,7 @@ static __noinline int retire(struct slot *slot)
 
 	__u64 now = bpf_ktime_get_ns(), elapsed = begin_change(head, now);
 
-	charge_thread(task->pid, task->se.sum_exec_runtime);
+	charge_last_thread(slot);
 	if (timed) {
 		bool own_thread = head->tid == (__u32)task->pid;
 
@@ -148,13 +172,16 @@ static __noinline enum loss adopt(const struct kvm_vcpu *vcpu, const struct task
 
 	if (!watching)
 		return LOSSES;
-	if (!admit_process(owner, tgid, start))
-		return LOST_VM_LIMIT;
 
 	struct slot *slot = bpf_map_pop_elem(&free_slots, &id) ? NULL : slot_at(id);
 
 	if (!slot)
 		return LOST_VCPU_LIMIT;
+	/* Only with a slot: by that, user space is sure to find the record, and to remove it. */
+	if (!admit_process(owner, tgid, start)) {
+		bpf_map_push_elem(&free_slots, &id, 0);
+		return LOST_VM_LIMIT;
+	}
 
 	struct slot_head *head = &slot->head;
 	bool has_exited = BPF_CORE_READ(vcpu, stat.exits);
@@ -189,12 +216,12 @@ static __noinline enum loss adopt(const struct kvm_vcpu *vcpu, const struct task
 	return LOSSES;
 }
 
-/* Without the hook on a vCPU's end, a new one can turn up at the address of an old one. */
+/* If no hook saw a vCPU's end, a new one can turn up at the address of an old one. */
 static __always_inline bool is_same_vcpu(const struct slot_head *head, const struct kvm_vcpu *vcpu,
 					 const struct task_struct *task)
 {
-	return timed || (head->tgid == (__u32)task->tgid && head->vcpu_id == (__u32)vcpu->vcpu_id &&
-			 head->kvm == (__u64)vcpu->kvm);
+	return head->tgid == (__u32)task->tgid && head->vcpu_id == (__u32)vcpu->vcpu_id &&
+	       head->kvm == (__u64)vcpu->kvm;
 }
 
 /* The slow way to the slot of the vCPU that this thread runs. */
@@ -225,6 +252,7 @@ static __noinline struct slot *claim_slot(const struct kvm_vcpu *vcpu, enum vcpu
 		bind_thread(slot, task);
 	if (!timed) /* it may be a new vCPU after all */
 		slot->head.code_address = (__u64)code_address(vcpu, false, false);
+	slot->head.runner = runner_of(vcpu);
 	leave_hint(slot);
 	return slot;
 }

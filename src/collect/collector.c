@@ -35,6 +35,9 @@ struct collector {
 	VEC(struct slot_reader) readers; /* by slot */
 	uint64_t started, last_reading;
 	uint64_t reported_lost[LOSSES];
+	uint64_t
+		last_burial; /* the reading that last took a slot back, until the heap is trimmed */
+	bool ftrace_is_off;  /* at the last reading */
 	struct snapshot first; /* the reading at the start, until the caller's first */
 };
 
@@ -90,16 +93,18 @@ static void take_roll(struct collector *collector)
 	roster_look_up(&collector->roster);
 }
 
-/* Without the hook on a vCPU's end, one that had no thread of its own outlives its process. */
+/*
+ * If no hook sees its end, a vCPU without a thread outlives its process. And a slot that its old
+ * thread retires can get a new state from a hook that its new thread is running at that moment.
+ */
 static void retire_orphan(struct collector *collector, struct slot_head *head)
 {
 	int vcpus = bpf_map__fd(collector->programs.bpf->maps.vcpus);
 	uint64_t address = __atomic_exchange_n(&head->vcpu, 0, __ATOMIC_SEQ_CST);
 
-	if (!address)
-		return;
-	bpf_map_delete_elem(vcpus, &address);
-	head->died = collector->last_reading;
+	if (address)
+		bpf_map_delete_elem(vcpus, &address);
+	head->died = head->died ?: collector->last_reading;
 	head->state = STATE_GONE;
 }
 
@@ -131,13 +136,34 @@ static void read_slots(struct collector *collector, struct snapshot *snapshot)
 		if (reader->seen == STATE_GONE) {
 			slot_reader_reset(reader);
 			pool_recycle(&collector->pool, id);
-		} else if (process->is_gone || (process->ended && !snapshot->timed)) {
+			collector->last_burial = collector->last_reading;
+		} else if (process->ended || slot->head.died) {
 			retire_orphan(collector, &slot->head);
 		}
 	}
 }
 
-static void read_losses(struct collector *collector, struct snapshot *snapshot)
+static uint64_t exits_in(const struct snapshot *snapshot)
+{
+	uint64_t exits = 0;
+
+	vec_each(vm, snapshot->vms)
+		vec_each(vcpu, vm->vcpus)
+			vec_each(row, vcpu->rows)
+				exits += row->tally.exits;
+	return exits;
+}
+
+/* Without fentry, a sleep looks like work in the kernel, and no hook can tell. */
+static bool may_have_missed_hooks(struct collector *collector)
+{
+	bool was_off = collector->ftrace_is_off;
+
+	collector->ftrace_is_off = collector->programs.recipe.timed && !host_has_ftrace();
+	return was_off || collector->ftrace_is_off;
+}
+
+static void read_losses(struct collector *collector, struct snapshot *snapshot, uint64_t doubtful)
 {
 	int cpus = libbpf_num_possible_cpus(), zero = 0;
 	struct loss_counts *counts = allocated(calloc(cpus, sizeof(*counts)));
@@ -148,7 +174,10 @@ static void read_losses(struct collector *collector, struct snapshot *snapshot)
 
 		for (int cpu = 0; cpu < cpus; cpu++)
 			total += counts[cpu].count[why];
-		snapshot->lost[why] += ledger_advance(&collector->reported_lost[why], total);
+
+		uint64_t news = ledger_advance(&collector->reported_lost[why], total);
+
+		snapshot->lost[why] += why == LOST_MISSED_HOOK ? MAX(news, doubtful) : news;
 	}
 	free(counts);
 }
@@ -165,6 +194,18 @@ static uint64_t cpu_horizon(const struct collector *collector, const struct snap
 							     : collector->started;
 }
 
+/* Idle time is a share of all CPUs' time, which is unknown over a span in which they changed. */
+static void count_cpus(struct collector *collector, struct snapshot *snapshot)
+{
+	uint32_t cpus = sysconf(_SC_NPROCESSORS_ONLN);
+
+	if (cpus != collector->host.cpus) {
+		snapshot->host_idle_ns = UNKNOWN;
+		collector->host_idle_ns = 0;
+	}
+	collector->host.cpus = cpus;
+}
+
 static void read_setup(struct collector *collector, struct snapshot *snapshot)
 {
 	uint64_t idle_ns = collector->options.reads_setup ? host_idle_ns() : UNKNOWN;
@@ -178,10 +219,20 @@ static void read_setup(struct collector *collector, struct snapshot *snapshot)
 	snapshot->host_idle_ns = add_known(snapshot->host_idle_ns, idle_ns);
 }
 
+/* Dead vCPUs' rows lie all over the heap. This waits for a reading without new ones. */
+static void return_memory(struct collector *collector)
+{
+	if (collector->last_burial && collector->last_burial != collector->last_reading) {
+		malloc_trim(0);
+		collector->last_burial = 0;
+	}
+}
+
 static void read_into(struct collector *collector, struct snapshot *snapshot)
 {
 	uint64_t start = collector->last_reading - snapshot->duration_ns;
 
+	count_cpus(collector, snapshot);
 	snapshot->host = collector->host;
 	snapshot->timed = collector->programs.recipe.timed;
 	snapshot->extras = extras_take_steady(&collector->extras) &
@@ -196,10 +247,15 @@ static void read_into(struct collector *collector, struct snapshot *snapshot)
 	snapshot->start_ns = clock_ns(CLOCK_REALTIME) - snapshot->duration_ns;
 	tracer_read(&collector->tracer, &collector->roster, snapshot, snapshot->start_ns - start);
 	roster_list_vms(&collector->roster, snapshot);
+
+	bool in_doubt = may_have_missed_hooks(collector);
+	uint64_t exits_before = in_doubt ? exits_in(snapshot) : 0;
+
 	read_slots(collector, snapshot);
-	read_losses(collector, snapshot);
+	read_losses(collector, snapshot, in_doubt ? exits_in(snapshot) - exits_before : 0);
 	read_setup(collector, snapshot);
 	roster_finish(&collector->roster, snapshot, cpu_horizon(collector, snapshot));
+	return_memory(collector);
 }
 
 void collector_read(struct collector *collector, struct snapshot *snapshot)
