@@ -139,4 +139,5 @@ format:
 clean:
 	rm -rf $(BUILD)
 
+include packaging/rules.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
