@@ -115,6 +115,7 @@ $(STATIC)/NOTICES: LICENSE packaging/rules.mk | $(filter deps,$(MAKECMDGOALS))
 
 test-packages: tools static $(STATIC)/exitgen deb rpm
 	@$(AFRESH) bats --timing tests/packages
+	@LAB_VENDOR=intel bats --timing tests/packages/kubevirt.bats
 
 C_FILES += packaging/static/standalone.c
 SHELL_FILES += packaging/static/debian-source
