@@ -83,6 +83,7 @@ LINKED_PACKAGES := libc6 libgcc-s1 libbpf-dev libelf-dev libjansson-dev libncurs
 
 static: $(STATIC)/kvmlens $(STATIC)/NOTICES
 
+# The linker warns of three functions that look names up. kvmlens gives them only numbers.
 $(STATIC)/kvmlens: $(LIVE) $(CORE) $(call objects,packaging/static/standalone.c) \
 		$(STATIC)/carried.o $(STATIC)/libZydis.a
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -static-pie -s -Wl,-z,now,--gc-sections \
@@ -94,10 +95,9 @@ $(STATIC)/exitgen: $(EXITGEN) $(call objects,src/model/parse.c)
 $(STATIC)/carried.o: packaging/static/carried.S $(STATIC)/terminfo
 	$(call show,AS) $(CC) -DLOCALE='"$(CARRIED_LOCALE)"' -DTERMINFO='"$(STATIC)/terminfo"' -c -o $@ $<
 
-# A search path for ncurses, whose items are whole entries in base64.
 $(STATIC)/terminfo: packaging/rules.mk | $(filter deps,$(MAKECMDGOALS))
-	$(call show,GEN) entries=$$(for name in $(CARRIED_TERMINALS); do \
-		infocmp -x -0 -q -Q2 $$name || exit; done) && printf ':%s' $$entries >$@
+	$(call show,GEN) for name in $(CARRIED_TERMINALS); do \
+		entry=$$(infocmp -x -0 -q -Q2 $$name) && printf '%s\0' $$name $$entry || exit; done >$@
 
 # Debian has Zydis only as a shared library. Of Zycore, it uses just the headers.
 $(STATIC)/libZydis.a: | $(filter deps,$(MAKECMDGOALS))

@@ -62,24 +62,29 @@ int own_open(const char *path, int flags, mode_t mode)
 	return real_open(path, flags, mode);
 }
 
-/* The host's entries are still found, for the terminals that we do not carry. */
+/* The text is "name entry name entry ...", with a NUL after each word and two at the end. */
+static const char *carried_terminal(const char *wanted)
+{
+	for (const char *name = carried_terminfo, *entry; *name; name = strchr(entry, '\0') + 1) {
+		entry = strchr(name, '\0') + 1;
+		if (!strcmp(name, wanted))
+			return entry;
+	}
+	return NULL;
+}
+
+/* ncurses takes a whole entry in place of a folder, but looks no further after one. */
 SCREEN *own_newterm(const char *type, FILE *out, FILE *in)
 {
-	const char *given = getenv("TERMINFO_DIRS");
-	char *path = NULL;
+	const char *entry = carried_terminal(type ?: variable("TERM") ?: "");
 
-	if (asprintf(&path, "%s%s", given ?: "", carried_terminfo) < 0)
-		return NULL;
-	setenv("TERMINFO_DIRS", path, true);
-	free(path);
+	if (!entry || variable("TERMINFO"))
+		return real_newterm(type, out, in);
+	setenv("TERMINFO", entry, true);
 
 	SCREEN *screen = real_newterm(type, out, in);
 
-	/* A command that we run is not to inherit it. glibc never frees a variable's old text. */
-	if (given)
-		setenv("TERMINFO_DIRS", given, true);
-	else
-		unsetenv("TERMINFO_DIRS");
+	unsetenv("TERMINFO"); /* or a command that we run would inherit it */
 	return screen;
 }
 

@@ -26,7 +26,7 @@ open_screen() {
 
 # What bare.sh left on the console.
 check_console() {
-	cat -v console
+	cat -v console | cut -c -300
 	has_line "$(<console)" '^root: rootfs'
 	has_line "$(<console)" '^files: busybox exitgen kvmlens$'
 	grep -a '^{' console >seen.json
