@@ -12,11 +12,16 @@ if [ $$ = 1 ]; then
 	for module in /modules/*.ko; do insmod "$module" || true; done
 	set -- /static
 fi
+if ! grep -qw kvmlens_bare_test /proc/cmdline; then
+	echo 'this deletes every file, so it runs only where static.bats boots it' >&2
+	exit 1
+fi
 exec </dev/ttyS0 >/dev/ttyS0 2>&1
 cd /
 mv "$1/kvmlens" "$1/exitgen" /bin
 find / -xdev -type f ! -path '*/bin/busybox' ! -path '*/bin/kvmlens' ! -path '*/bin/exitgen' \
 	-exec rm {} +
+# shellcheck disable=SC2114 # they are the initramfs's
 rm -rf /tmp /var /etc
 stty rows 24 cols 100 -onlcr
 export PATH=/bin

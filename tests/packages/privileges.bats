@@ -46,6 +46,16 @@ setup() {
 	has_line "$output" '^reverted 200000$'
 }
 
+@test "it needs /sys, and /proc for names and times, but writes to neither" {
+	local apart='vm cpuid --forever --rate 100 --name guest; /usr/bin/unshare --mount sh -ec'
+	local watch='kvmlens stat -d 1 --format json'
+	observe "$apart 'mount -o remount,bind,ro /proc; mount -o remount,bind,ro /sys; $watch'"
+	expect 'rows("cpuid") | .vm == "guest" and .stall_ns > 0'
+	observe "stop_background; $apart 'mount -t tmpfs tmpfs /proc; $watch'"
+	expect 'rows("cpuid") | .vm != "guest" and .exits > 0 and .stall_ns == null'
+	run -3 lab "$apart 'mount -t tmpfs tmpfs /sys; $watch'"
+}
+
 @test "root in a user namespace is refused, with the reason" {
 	run -3 lab '/usr/bin/unshare -r kvmlens stat -d 1'
 	has_line "$output" 'user namespace'

@@ -48,12 +48,12 @@ check_console() {
 	pack root >initrd
 	timeout 300 qemu-system-x86_64 -accel tcg -cpu max,la57=off -m 1024 -nodefaults -nic none \
 		-display none -no-reboot -kernel "$KERNEL_IMAGE" -initrd initrd -serial file:console \
-		-append "console=ttyS0 quiet panic=-1 tsc=reliable ${QUICK_BOOT[*]}" </dev/null
+		-append "console=ttyS0 quiet panic=-1 tsc=reliable kvmlens_bare_test ${QUICK_BOOT[*]}" </dev/null
 	check_console kvm_amd
 }
 
 @test "intel: stat and top work in an initramfs with nothing but busybox" {
-	"$PROJECT/tools/lab" --vendor intel --timeout 600 --console console \
+	"$PROJECT/tools/lab" --vendor intel --timeout 600 --console console --append kvmlens_bare_test \
 		--with="$STATIC"/{kvmlens,exitgen} "$BATS_TEST_DIRNAME/bare.sh" "$STATIC" </dev/null ||
 		{ cat -v console && false; }
 	check_console kvm_intel
