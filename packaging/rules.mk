@@ -118,4 +118,4 @@ test-packages: tools static $(STATIC)/exitgen deb rpm
 	@LAB_VENDOR=intel bats --timing tests/packages/kubevirt.bats
 
 C_FILES += packaging/static/standalone.c
-SHELL_FILES += packaging/static/debian-source
+SHELL_FILES += packaging/static/debian-source packaging/debian/kvmlens.prerm

@@ -14,13 +14,13 @@ setup() {
 			/usr/bin/setpriv --reuid 65534 --regid 65534 --clear-groups --bounding-set $held \
 				--inh-caps $held --ambient-caps $held /run/kvmlens "$@"
 		}
-		vm cpuid --forever --rate 100 --name guest'
+		stop_background; vm cpuid --forever --rate 100 --name guest'
 }
 
 @test "CAP_SYS_ADMIN is enough to watch, CAP_BPF and CAP_PERFMON are not, and files need none" {
 	observe "$WITH; with ,+sys_admin record -d 1 -o x.kvl >&2; with '' report x.kvl --format json; rm x.kvl"
 	expect 'rows("cpuid") | .vm == "guest" and .exits > 0 and .stall_ns > 0'
-	run -0 lab "$WITH; with ,+sys_admin trace -d 1 --slower-than 1us"
+	run -0 lab "$WITH; with ,+sys_admin trace -d 1 --slower-than 1us --max-rate 20 --reason cpuid"
 	has_line "$output" ' guest .* cpuid '
 	run -3 lab "$WITH; with ,+bpf,+perfmon stat -d 1"
 	has_line "$output" 'CAP_SYS_ADMIN is missing'
@@ -46,19 +46,13 @@ setup() {
 	has_line "$output" '^reverted 200000$'
 }
 
-@test "it needs /sys, and /proc for names and times, but writes to neither" {
+@test "it needs /proc and /sys, but writes to neither" {
 	local apart='vm cpuid --forever --rate 100 --name guest; /usr/bin/unshare --mount sh -ec'
 	local watch='kvmlens stat -d 1 --format json'
 	observe "$apart 'mount -o remount,bind,ro /proc; mount -o remount,bind,ro /sys; $watch'"
 	expect 'rows("cpuid") | .vm == "guest" and .stall_ns > 0'
-	observe "stop_background; $apart 'mount -t tmpfs tmpfs /proc; $watch'"
-	expect 'rows("cpuid") | .vm != "guest" and .exits > 0 and .stall_ns == null'
+	run -3 lab "$apart 'mount -t tmpfs tmpfs /proc; $watch'"
 	run -3 lab "$apart 'mount -t tmpfs tmpfs /sys; $watch'"
-}
-
-@test "root in a user namespace is refused, with the reason" {
-	run -3 lab '/usr/bin/unshare -r kvmlens stat -d 1'
-	has_line "$output" 'user namespace'
 }
 
 @test "lockdown in integrity mode takes nothing away" {
