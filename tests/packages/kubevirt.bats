@@ -2,7 +2,6 @@
 # The image and the DaemonSet, as namespaces, a chroot and capabilities in both labs.
 # shellcheck disable=SC2016 # the dollars are jq's and the lab's
 
-bats_require_minimum_version 1.5.0
 load ../lab/lab
 load ../manifest
 
@@ -71,10 +70,4 @@ setup() {
 		sh '$POD' stat -d 1 --by vm,cause,rip --format json"
 	expect 'report.vms | map([.display_name, .tenant]) == [["cart-0", "shop"]]'
 	expect '[rows | select(.cause == "0x70" and .rip != null).exits] | add > 0'
-}
-
-@test "$LAB_VENDOR: root in a user namespace, as in a rootless container, is refused with the reason" {
-	on_intel || skip "the AMD lab is a chroot, in which no user namespace can be made"
-	run -3 lab '/usr/bin/unshare -r kvmlens stat -d 1'
-	has_line "$output" 'user namespace'
 }

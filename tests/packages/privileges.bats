@@ -55,6 +55,13 @@ setup() {
 	run -3 lab "$apart 'mount -t tmpfs tmpfs /sys; $watch'"
 }
 
+# Out here, since the lab is a chroot, in which no user namespace can be made.
+@test "root in a user namespace is refused, with the reason" {
+	unshare -r true || skip "user namespaces are not allowed"
+	run -3 unshare -r "$PROJECT/build/kvmlens" doctor
+	has_line "$output" '^privileges +(fail|FAIL) .*user namespace'
+}
+
 @test "lockdown in integrity mode takes nothing away" {
 	observe "$WITH; echo integrity >/sys/kernel/security/lockdown; kvmlens dispatch -d 1 --format json"
 	stop_lab
