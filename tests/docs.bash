@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The commands that the manual and --help show.
+# shellcheck disable=SC2013,SC2016,SC2028 # file names here are single words, and scripts are text
 
 # Each command of kvmlens, as words.
 all_commands() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Holds the manual against the program. tests/lab/docs.bats runs the live commands on real KVM.
+# shellcheck disable=SC2013 # a link is one word
 
 setup() {
 	PROJECT=$BATS_TEST_DIRNAME/../..

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # bats file_tags=once,full
+# shellcheck disable=SC2016 # the dollars are the lab's
 
 load lab
 load ../docs
