@@ -250,8 +250,8 @@ static __noinline struct slot *claim_slot(const struct kvm_vcpu *vcpu, enum vcpu
 
 	if (slot->head.tid != tid || !thread || thread->slot != slot->head.keys.id)
 		bind_thread(slot, task);
-	if (!timed) /* it may be a new vCPU after all */
-		slot->head.code_address = (__u64)code_address(vcpu, false, false);
+	/* It may be a new vCPU after all, if no hook saw the old one end. */
+	slot->head.code_address = (__u64)code_address(vcpu, false, false);
 	slot->head.runner = runner_of(vcpu);
 	leave_hint(slot);
 	return slot;

@@ -204,11 +204,10 @@ void probes_switch(struct probes *probes, const struct programs *programs, unsig
 	if (extras & WITH_DISPATCH && !probes->decoded)
 		decode(probes, programs);
 	if (extras & WITH_DISPATCH && routes->problem)
-		checkup_note(
-			checkup, "dispatch code", CHECK_WARN,
-			"Set the sysctl kernel.kptr_restrict below 2; if it is, report this as "
-			"a bug.",
-			"%s: the routes of exits are unknown", routes->problem);
+		checkup_note(checkup, "dispatch code", CHECK_WARN,
+			     "Give it CAP_SYSLOG, and set the sysctl kernel.kptr_restrict below 2; "
+			     "if both hold, report this as a bug.",
+			     "%s: the routes of exits are unknown", routes->problem);
 	else if (extras & WITH_DISPATCH)
 		checkup_note(checkup, "dispatch code", CHECK_OK, NULL,
 			     "the handler table's branch is at %s+%#lx", routes->branch_function,

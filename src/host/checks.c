@@ -15,6 +15,9 @@ static void check_vendor_module(enum isa isa, struct checkup *checkup)
 	snprintf(path, sizeof(path), "/sys/module/%s", isa_module(isa));
 	if (isa && has_kvm && file_exists(path))
 		checkup_note(checkup, name, CHECK_OK, NULL, "%s is loaded", isa_module(isa));
+	else if (!file_exists("/proc/cpuinfo") || !file_exists("/sys/module"))
+		checkup_note(checkup, name, CHECK_FAIL, "Mount both; read-only will do.",
+			     "/proc or /sys is not mounted");
 	else if (has_kvm)
 		checkup_note(checkup, name, CHECK_FAIL,
 			     "Run kvmlens on a host whose KVM uses VT-x or AMD-V.",
