@@ -11,13 +11,16 @@
 
 #define SHORT_NS_BITS 14
 
-/* Of a time whose highest bit is that one. The asm keeps the compiler from merging the branches. */
-#define bucket_in_doubling(ns, bit)                                                                \
-	({                                                                                         \
-		__u64 bucket = ((ns) >> ((bit)-2)) + 4ULL * ((bit)-6);                             \
-		asm volatile("" : "+r"(bucket));                                                   \
-		bucket;                                                                            \
-	})
+/* Of a time whose highest bit is that one. */
+static inline __attribute__((always_inline)) __u64 bucket_in_doubling(__u64 ns, __u64 bit)
+{
+	__u64 bucket = (ns >> (bit - 2)) + 4 * (bit - 6);
+
+#ifdef __bpf__
+	asm volatile("" : "+r"(bucket)); /* or the compiler merges the branches, at a cost */
+#endif
+	return bucket;
+}
 
 /* BPF cannot count leading zeros, so this searches for the highest bit. */
 static inline __attribute__((always_inline)) __u64 bucket_of_short(__u64 ns)

@@ -5,6 +5,7 @@
 
 #include "advise/rule.h"
 
+#define SHORTEST_SPAN_NS (250 * NS_PER_MS)
 #define CLOSER_LOOK_RATE 1000
 #define CLOSER_LOOK_PERCENT 2
 
@@ -24,10 +25,11 @@ static const struct rule *rule_at(size_t index)
 
 static struct scene scene_of(const struct snapshot *snapshot, const struct vm *vm)
 {
-	uint64_t life_ns = life_of(vm);
+	uint64_t life_ns = life_of(vm), span_ns = snapshot->duration_ns;
+	bool fills_span = span_ns >= SHORTEST_SPAN_NS && life_ns >= span_ns - span_ns / 10;
 
 	return (struct scene){ snapshot, &snapshot->setup, snapshot->host.isa, vm,
-			       MAX(life_ns, MIN(snapshot->duration_ns ?: NS_PER_S, NS_PER_S)) };
+			       fills_span ? life_ns : MAX(life_ns, NS_PER_S) };
 }
 
 static void describe_load(const struct scene *scene, const struct load *load,
@@ -64,9 +66,10 @@ static void apply(const struct rule *rule, const struct scene *scene, struct adv
 		finding_free(&finding);
 		return;
 	}
-	if (life_of(scene->vm) < scene->life_ns - scene->life_ns / 10)
-		say(&finding.evidence, "These are averages over %s, of which it ran for %s.",
-		    say_duration(scene->life_ns).text, say_duration(life_of(scene->vm)).text);
+	if (life_of(scene->vm) < scene->life_ns)
+		say(&finding.evidence,
+		    "It was seen for %s; rates and shares are of a whole second.",
+		    say_duration(life_of(scene->vm)).text);
 	*vec_push(advice->findings) = finding;
 }
 

@@ -20,7 +20,8 @@ struct scene {
 	const struct host_setup *setup;
 	enum isa isa;
 	const struct vm *vm;
-	uint64_t life_ns; /* up to a second of the span counts in full: a few exits make no rate */
+	uint64_t life_ns; /* within the span; a brief one counts as a second: a few exits make no
+			     rate */
 };
 
 /* Some exits of a VM. */

@@ -107,16 +107,40 @@ static bool begin_file(struct writer *writer)
 	return append(writer, &head, sizeof(head));
 }
 
-bool writer_open(struct writer *writer, const struct writer_options *options)
+static bool close_file(struct writer *writer, bool is_whole)
 {
-	*writer = (struct writer){ .options = *options, .fd = -1 };
-	if (writer_may_open(options) && open_file(writer))
+	struct entry_head end = { .kind = ENTRY_END };
+
+	end.crc = head_crc(&end);
+
+	/* EINVAL: a stream has no disk to wait for. */
+	bool done =
+		!is_whole || !writer->size ||
+		(append(writer, &end, sizeof(end)) && (!fdatasync(writer->fd) || errno == EINVAL));
+
+	if (writer->is_new && !writer->size && writer_has_its_name(writer))
+		unlink(writer->options.path);
+	if (writer->fd >= 0)
+		close(writer->fd);
+	writer->fd = -1;
+	return done;
+}
+
+static bool take_file(struct writer *writer)
+{
+	if (writer_may_open(&writer->options) && open_file(writer))
 		return true;
 
 	int error = errno;
 
-	writer_close(writer, false);
+	close_file(writer, false);
 	return fail(error);
+}
+
+bool writer_open(struct writer *writer, const struct writer_options *options)
+{
+	*writer = (struct writer){ .options = *options, .fd = -1 };
+	return take_file(writer);
 }
 
 /* Frees the codec. The entry is empty if that had failed. */
@@ -221,10 +245,11 @@ static bool append_interval(struct writer *writer, struct entry entry, uint64_t 
 /* A flight recorder's file is moved aside to keep it, so that one must not be trimmed away. */
 static bool start_anew(struct writer *writer)
 {
-	struct writer_options options = writer->options;
-
-	options.overwrites = false;
-	return writer_close(writer, true) && writer_open(writer, &options);
+	if (!close_file(writer, true))
+		return false;
+	writer->options.overwrites = writer->is_new = writer->has_written_context = false;
+	writer->size = writer->span_ns = writer->intervals = 0;
+	return take_file(writer);
 }
 
 bool writer_add(struct writer *writer, const struct snapshot *interval,
@@ -251,21 +276,6 @@ bool writer_add(struct writer *writer, const struct snapshot *interval,
 
 bool writer_close(struct writer *writer, bool is_whole)
 {
-	struct entry_head end = { .kind = ENTRY_END };
-
-	end.crc = head_crc(&end);
-
-	/* EINVAL: a stream has no disk to wait for. */
-	bool done =
-		!is_whole || !writer->size ||
-		(append(writer, &end, sizeof(end)) && (!fdatasync(writer->fd) || errno == EINVAL));
-
-	if (writer->is_new && !writer->size && writer_has_its_name(writer))
-		unlink(writer->options.path);
-	if (writer->fd >= 0)
-		close(writer->fd);
 	free(writer->context.bytes);
-	writer->context = (struct entry){ 0 };
-	writer->fd = -1;
-	return done;
+	return close_file(writer, is_whole);
 }
