@@ -252,7 +252,7 @@ static __noinline struct slot *claim_slot(const struct kvm_vcpu *vcpu, enum vcpu
 		bind_thread(slot, task);
 	/* It may be a new vCPU after all, if no hook saw the old one end. */
 	slot->head.code_address = (__u64)code_address(vcpu, false, false);
-	slot->head.runner = runner_of(vcpu);
+	slot->head.runner = (__u64)BPF_CORE_READ(vcpu, pid);
 	leave_hint(slot);
 	return slot;
 }

@@ -108,7 +108,7 @@ describe_row() {
 	trace) command=(kvmlens trace --slower-than 10ms) awake=bystander ;;
 	advise) command=(kvmlens advise -- "${ANNOUNCE[@]}") ;;
 	perf-record)
-		command=(perf kvm -o "$work/data" stat record -a --no-buildid -- "${ANNOUNCE[@]}")
+		command=(perf kvm -o "$work/data" stat record -a -- "${ANNOUNCE[@]}")
 		counter=count_in_perf_data
 		;;
 	perf-live)
