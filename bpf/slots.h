@@ -221,7 +221,7 @@ static __always_inline bool is_same_vcpu(const struct slot_head *head, const str
 					 const struct task_struct *task)
 {
 	return head->tgid == (__u32)task->tgid && head->vcpu_id == (__u32)vcpu->vcpu_id &&
-	       head->kvm == (__u64)vcpu->kvm;
+	       head->kvm == (__u64)BPF_CORE_READ(vcpu, kvm);
 }
 
 /* The slow way to the slot of the vCPU that this thread runs. */
