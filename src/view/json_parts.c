@@ -99,7 +99,10 @@ json_t *json_of_answer(enum answer answer)
 
 json_t *json_of_inhibits(const struct host_facts *host, const struct vm *vm)
 {
-	json_t *names = vm->traits.inhibits_known ? json_array() : json_null();
+	if (!vm->traits.inhibits_known)
+		return json_null();
+
+	json_t *names = json_array();
 
 	for (unsigned bit = 0; bit < INHIBITS; bit++)
 		if (vm->traits.apicv_inhibits >> bit & 1)

@@ -143,7 +143,7 @@ spoil() {
 }
 
 @test "the fuzzer finds nothing in a seeded run" {
-	mkdir corpus && cp "$PROJECT"/tests/fixtures/{,lab/}*.kvl corpus
+	mkdir corpus && cp "$PROJECT"/tests/{fixtures,fixtures/lab,fuzz/found}/*.kvl corpus
 	run -0 "$PROJECT/build/sanitized/fuzz-recording" -seed=1 -runs=5000 -max_len=16384 corpus
 	has_line "$output" 'Done 5000 runs'
 }

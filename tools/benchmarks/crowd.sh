@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Prints what top costs with many real vCPUs. It runs in the AMD lab, under --icount.
+# Prints what top costs with many real vCPUs. It runs in the AMD lab, where under --icount a
+# millisecond is a million instructions.
 # Usage: crowd.sh [VMSxVCPUS...]
 set -euo pipefail
 # shellcheck source=tools/lib/common.sh
@@ -38,5 +39,5 @@ export LC_NUMERIC=C
 describe_row top
 echo "A refresh of top in the emulated AMD lab, with the kernel's part; Linux $(uname -r)," \
 	"possible CPUs $(</sys/devices/system/cpu/possible)"
-echo ' vCPUs    VMs M instructions       MB'
+echo ' vCPUs    VMs      ms of CPU       MB'
 for shape; do measure_crowd "${shape%x*}" "${shape#*x}"; done
