@@ -25,7 +25,7 @@ static const struct rule *rule_at(size_t index)
 
 static struct scene scene_of(const struct snapshot *snapshot, const struct vm *vm)
 {
-	uint64_t life_ns = life_of(vm), span_ns = snapshot->duration_ns;
+	uint64_t life_ns = vm_life_ns(vm), span_ns = snapshot->duration_ns;
 	bool fills_span = span_ns >= SHORTEST_SPAN_NS && life_ns >= span_ns - span_ns / 10;
 
 	return (struct scene){ snapshot, &snapshot->setup, snapshot->host.isa, vm,
@@ -66,10 +66,10 @@ static void apply(const struct rule *rule, const struct scene *scene, struct adv
 		finding_free(&finding);
 		return;
 	}
-	if (life_of(scene->vm) < scene->life_ns)
+	if (vm_life_ns(scene->vm) < scene->life_ns)
 		say(&finding.evidence,
 		    "It was seen for %s; rates and shares are of a whole second.",
-		    say_duration(life_of(scene->vm)).text);
+		    say_duration(vm_life_ns(scene->vm)).text);
 	*vec_push(advice->findings) = finding;
 }
 

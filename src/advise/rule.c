@@ -77,20 +77,6 @@ bool is_enough(const struct load *load, unsigned min_rate, unsigned min_percent)
 		load->share >= PERCENT(HIGH_PERCENT));
 }
 
-uint64_t life_of(const struct vm *vm)
-{
-	uint64_t longest = 0;
-
-	vec_each(vcpu, vm->vcpus) {
-		uint64_t life_ns = vcpu->guest_ns;
-
-		vec_each(row, vcpu->rows)
-			life_ns += tally_total_ns(&row->tally);
-		longest = MAX(longest, life_ns);
-	}
-	return longest;
-}
-
 static void append(char **text, const char *format, va_list arguments)
 {
 	char *more = vformat_text(format, arguments);

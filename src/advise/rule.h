@@ -46,7 +46,6 @@ typedef bool takes_exit(const struct exit_kind *exit);
 /* A wait for a CPU is not the fault of the exit that came before it. */
 #define HANDLING (IN(PART_KERNEL) | IN(PART_VMM) | IN(PART_BLOCKED))
 
-uint64_t life_of(const struct vm *vm);
 struct load load_of(const struct scene *scene, takes_exit *takes, unsigned parts);
 
 /* Exits that cost HIGH_PERCENT need only SLOW_STORM_RATE, since few slow ones hurt as much. */

@@ -31,7 +31,7 @@ static void describe_waits(const struct scene *scene, const struct load *waits,
 /* Of a CPU, over the time in which both VMs ran. */
 static uint64_t use_beside(const struct vm *vm, const struct vm *victim)
 {
-	uint64_t life = life_of(vm), own_life = life_of(victim), cpu_ns = vm_vcpu_cpu_ns(vm);
+	uint64_t life = vm_life_ns(vm), own_life = vm_life_ns(victim), cpu_ns = vm_vcpu_cpu_ns(vm);
 	uint64_t begin = MAX(vm->seen_until_ns - MIN(life, vm->seen_until_ns),
 			     victim->seen_until_ns - MIN(own_life, victim->seen_until_ns));
 	uint64_t end = MIN(vm->seen_until_ns, victim->seen_until_ns);

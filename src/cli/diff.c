@@ -20,7 +20,7 @@ static bool read_interval(void *context, size_t index, const struct snapshot **i
 	struct input *input = context;
 
 	*interval = &input->interval;
-	*inventory = &input->replay.recording.inventory;
+	*inventory = &input->replay.recording.context.inventory;
 	return replay_read(&input->replay, index, &input->interval);
 }
 

@@ -37,7 +37,7 @@ static bool print(const struct options *options, const struct replay *replay,
 		.snapshot = sum,
 		.timeline = timeline,
 		.advice = &advice,
-		.inventory = &replay->recording.inventory,
+		.inventory = &replay->recording.context.inventory,
 		.filter = &options->filter,
 		.guest_code = &options->guest_code,
 		.by = options->by,
@@ -48,7 +48,6 @@ static bool print(const struct options *options, const struct replay *replay,
 		.recorded_intervals = replay->recording.intervals.count,
 		.is_cut = replay->recording.is_cut,
 		.is_damaged = replay->recording.damaged_at,
-		.has_chosen_vms = replay->recording.context.has_chosen_vms,
 	};
 
 	if (!out)

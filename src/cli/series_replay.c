@@ -26,7 +26,7 @@ static bool check_extras(const struct replay *replay, const struct snapshot *sna
 		      replay->name);
 	else if (is_first && missing & WITH_RIPS)
 		warnx("warning: %s was recorded without --rips, so RIPs are unknown", replay->name);
-	if (is_first && replay->recording.context.has_chosen_vms)
+	if (is_first && snapshot->has_chosen_vms)
 		warnx("%s has only the VMs that --vm chose when it was recorded", replay->name);
 	return true;
 }

@@ -143,17 +143,6 @@ static void read_slots(struct collector *collector, struct snapshot *snapshot)
 	}
 }
 
-static uint64_t exits_in(const struct snapshot *snapshot)
-{
-	uint64_t exits = 0;
-
-	vec_each(vm, snapshot->vms)
-		vec_each(vcpu, vm->vcpus)
-			vec_each(row, vcpu->rows)
-				exits += row->tally.exits;
-	return exits;
-}
-
 /* Without fentry, a sleep looks like work in the kernel, and no hook can tell. */
 static bool may_have_missed_hooks(struct collector *collector)
 {
@@ -249,10 +238,10 @@ static void read_into(struct collector *collector, struct snapshot *snapshot)
 	roster_list_vms(&collector->roster, snapshot);
 
 	bool in_doubt = may_have_missed_hooks(collector);
-	uint64_t exits_before = in_doubt ? exits_in(snapshot) : 0;
+	uint64_t exits_before = in_doubt ? snapshot_exits(snapshot) : 0;
 
 	read_slots(collector, snapshot);
-	read_losses(collector, snapshot, in_doubt ? exits_in(snapshot) - exits_before : 0);
+	read_losses(collector, snapshot, in_doubt ? snapshot_exits(snapshot) - exits_before : 0);
 	read_setup(collector, snapshot);
 	roster_finish(&collector->roster, snapshot, cpu_horizon(collector, snapshot));
 	return_memory(collector);

@@ -171,11 +171,6 @@ void roster_look_up(struct roster *roster)
 	}
 }
 
-static int compare_serials(const void *a, const void *b)
-{
-	return compare_words(a, b, 1);
-}
-
 /* In their order. In that of their slots, each would move half of the others to make way. */
 void roster_list_vms(const struct roster *roster, struct snapshot *snapshot)
 {
@@ -186,7 +181,7 @@ void roster_list_vms(const struct roster *roster, struct snapshot *snapshot)
 			if (vm->slots)
 				*vec_push(serials) = vm->serial;
 	if (serials.count)
-		qsort(serials.items, serials.count, sizeof(*serials.items), compare_serials);
+		qsort(serials.items, serials.count, sizeof(*serials.items), compare_one_word);
 	vec_reserve(snapshot->vms, serials.count);
 	vec_each(serial, serials)
 		vec_get(snapshot->vms, *serial);

@@ -145,14 +145,9 @@ struct dispatch_row dispatch_of(const struct snapshot *snapshot, const struct gr
 
 uint64_t fb_clear_msr_accesses(const struct vm *vm)
 {
-	uint64_t exits = 0;
-
 	if (vm->traits.toggles_fb_clear != ANSWER_YES)
 		return vm->traits.toggles_fb_clear == ANSWER_NO ? 0 : UNKNOWN;
-	vec_each(vcpu, vm->vcpus)
-		vec_each(row, vcpu->rows)
-			exits += row->tally.exits;
-	return exits * FB_CLEAR_ACCESSES_PER_EXIT;
+	return vm_exits(vm) * FB_CLEAR_ACCESSES_PER_EXIT;
 }
 
 void study_ladder(struct ladder_study *study, const struct snapshot *snapshot,

@@ -37,3 +37,12 @@ struct inhibit inhibit_of(const struct host_facts *host, unsigned bit)
 			inhibit.meaning = meanings[i][1];
 	return inhibit;
 }
+
+uint64_t inhibits_shown(const struct report *vms)
+{
+	uint64_t inhibits = 0;
+
+	vec_each(group, vms->groups)
+		inhibits |= group->vm->traits.apicv_inhibits;
+	return vms->snapshot->extras ? inhibits : 0;
+}

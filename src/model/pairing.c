@@ -7,19 +7,10 @@
 uint64_t run_presence_ns(const struct vm_run *run, const struct snapshot *interval, size_t index,
 			 const struct vm *vm)
 {
-	uint64_t longest = 0;
-
 	/* Without times, nothing tells when in its first or last interval it came or went. */
 	if (!interval->timed)
 		return index == run->first || vm->ended ? 0 : interval->duration_ns;
-	vec_each(vcpu, vm->vcpus) {
-		uint64_t life_ns = vcpu->guest_ns;
-
-		vec_each(row, vcpu->rows)
-			life_ns += tally_total_ns(&row->tally);
-		longest = MAX(longest, life_ns);
-	}
-	return longest;
+	return vm_life_ns(vm);
 }
 
 const struct vm_run *pairing_see(struct pairing *pairing, enum side side,

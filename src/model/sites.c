@@ -17,11 +17,6 @@ static uint64_t weight_of(const struct site_tally *row)
 	return row->head_start + row->tally.exits + tally_stall_ns(&row->tally) / NS_PER_WEIGHT;
 }
 
-static int compare_weights(const void *a, const void *b)
-{
-	return compare_words(a, b, 1);
-}
-
 static uint64_t median_weight(const struct sites *sites)
 {
 	uint64_t weights[MAX_SITES] = { 0 };
@@ -29,7 +24,7 @@ static uint64_t median_weight(const struct sites *sites)
 
 	for (size_t i = 0; i < count; i++)
 		weights[i] = weight_of(&sites->rows.items[i]);
-	qsort(weights, count, sizeof(*weights), compare_weights);
+	qsort(weights, count, sizeof(*weights), compare_one_word);
 	return weights[count / 2];
 }
 

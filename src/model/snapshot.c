@@ -1,5 +1,7 @@
 #include "model/snapshot.h"
 
+#include <sys/param.h>
+
 const struct loss_text loss_texts[LOSSES] = {
 	[LOST_VCPU_LIMIT] = { "vcpu_limit", "exits of vCPUs that had no slot; see --max-vcpus" },
 	[LOST_VM_LIMIT] = { "vm_limit", "exits of VMs past the limit; raise --max-vms" },
@@ -178,6 +180,39 @@ const char *identity_known_as(const struct vm_identity *vm)
 const char *vm_known_as(const struct vm *vm)
 {
 	return identity_known_as(&vm->identity);
+}
+
+uint64_t vm_life_ns(const struct vm *vm)
+{
+	uint64_t longest = 0;
+
+	vec_each(vcpu, vm->vcpus) {
+		uint64_t life_ns = vcpu->guest_ns;
+
+		vec_each(row, vcpu->rows)
+			life_ns += tally_total_ns(&row->tally);
+		longest = MAX(longest, life_ns);
+	}
+	return longest;
+}
+
+uint64_t vm_exits(const struct vm *vm)
+{
+	uint64_t exits = 0;
+
+	vec_each(vcpu, vm->vcpus)
+		vec_each(row, vcpu->rows)
+			exits += row->tally.exits;
+	return exits;
+}
+
+uint64_t snapshot_exits(const struct snapshot *snapshot)
+{
+	uint64_t exits = 0;
+
+	vec_each(vm, snapshot->vms)
+		exits += vm_exits(vm);
+	return exits;
 }
 
 uint64_t vm_guest_ns(const struct vm *vm)

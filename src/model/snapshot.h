@@ -156,11 +156,15 @@ void snapshot_clear(struct snapshot *snapshot);
 
 void probe_counts_add(struct probe_counts *sum, const struct probe_counts *more);
 
+uint64_t snapshot_exits(const struct snapshot *snapshot);
 uint64_t snapshot_lost(const struct snapshot *snapshot);
 
 /* The name that its people use. */
 const char *identity_known_as(const struct vm_identity *vm);
 const char *vm_known_as(const struct vm *vm);
+/* Within the span: that of its longest-lived vCPU. */
+uint64_t vm_life_ns(const struct vm *vm);
+uint64_t vm_exits(const struct vm *vm);
 uint64_t vm_guest_ns(const struct vm *vm);
 uint64_t vm_vcpu_cpu_ns(const struct vm *vm);
 uint64_t vm_throttled_ns(const struct vm *vm);

@@ -73,6 +73,11 @@ int compare_words(const void *left, const void *right, size_t words)
 	return 0;
 }
 
+int compare_one_word(const void *left, const void *right)
+{
+	return compare_words(left, right, 1);
+}
+
 /* Finds the first item whose key is not less, and returns whether it is equal. */
 static inline __attribute__((always_inline)) bool
 search(const char *first, size_t count, size_t size, const void *key, size_t words, size_t *index)

@@ -65,6 +65,9 @@ void *vec_find_keyed(const void *items, size_t count, size_t size, uint64_t key)
 /* Orders keys of that many uint64_t. */
 int compare_words(const void *left, const void *right, size_t words);
 
+/* Of one uint64_t each, for qsort(). */
+int compare_one_word(const void *left, const void *right);
+
 /* As sprintf(), into new memory. */
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *vformat_text(const char *format, va_list arguments)

@@ -201,8 +201,6 @@ static void drop_context(struct recording *recording)
 	vec_free(recording->context.dispatch.routes.by_code);
 	vec_free(recording->context.inventory.items);
 	recording->context = (struct context){ 0 };
-	recording->dispatch = recording->context.dispatch;
-	recording->inventory = recording->context.inventory;
 	recording->context_offset = 0;
 }
 
@@ -217,10 +215,8 @@ static bool read_context(struct recording *recording, uint64_t offset)
 	code_context(&codec, context);
 	if (!finish(recording, offset, &codec))
 		return false;
-	recording->inventory = context->inventory;
-	recording->dispatch = context->dispatch;
 	if (*context->dispatch_problem)
-		recording->dispatch.routes.problem = context->dispatch_problem;
+		context->dispatch.routes.problem = context->dispatch_problem;
 	recording->context_offset = offset;
 	return true;
 }
@@ -256,7 +252,7 @@ bool recording_read(struct recording *recording, size_t index, struct snapshot *
 	snapshot->host = recording->context.host;
 	snapshot->setup = recording->context.setup;
 	snapshot->has_chosen_vms = recording->context.has_chosen_vms;
-	snapshot->dispatch = &recording->dispatch;
+	snapshot->dispatch = &recording->context.dispatch;
 	snapshot->start_ns = entry->start_ns;
 	snapshot->duration_ns = entry->duration_ns;
 	return true;

@@ -15,10 +15,7 @@ struct recording {
 	uint64_t damaged_at;                  /* where the list of intervals had to stop, or 0 */
 	char problem[256];                    /* once a function has returned false */
 
-	/* Of the interval that was read last. */
-	struct inventory inventory;
-	struct dispatch_facts dispatch;
-	struct context context; /* which owns what those two point to */
+	struct context context; /* of the interval that was read last */
 	uint64_t context_offset;
 };
 

@@ -116,11 +116,9 @@ void table_print_heading(FILE *out, const struct page *page)
 void table_print_inhibits(FILE *out, const struct report *vms)
 {
 	const struct host_facts *host = &vms->snapshot->host;
-	uint64_t inhibits = 0;
+	uint64_t inhibits = inhibits_shown(vms);
 
-	vec_each(group, vms->groups)
-		inhibits |= group->vm->traits.apicv_inhibits;
-	for (unsigned bit = 0; vms->snapshot->extras && bit < INHIBITS; bit++)
+	for (unsigned bit = 0; bit < INHIBITS; bit++)
 		if (inhibits >> bit & 1) {
 			struct inhibit inhibit = inhibit_of(host, bit);
 

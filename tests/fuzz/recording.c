@@ -54,7 +54,7 @@ static bool read_interval(void *context, size_t index, const struct snapshot **i
 	struct input *input = context;
 
 	*interval = &input->interval;
-	*inventory = &input->recording.inventory;
+	*inventory = &input->recording.context.inventory;
 	return recording_read(&input->recording, index, &input->interval);
 }
 
@@ -82,7 +82,7 @@ static void print_advice(FILE *out, const struct input *input, bool as_html)
 	if (as_html) {
 		html_print_page(out, &(struct html_page){
 					     &input->sum, &input->timeline, &advice,
-					     &input->recording.inventory, &everything,
+					     &input->recording.context.inventory, &everything,
 					     &(struct guest_code){ 0 }, BY_VM | BY_REASON,
 					     DEFAULT_ORDER, SIZE_MAX, "a", "0",
 					     .recorded_intervals = input->timeline.intervals });

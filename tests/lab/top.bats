@@ -1,9 +1,10 @@
 #!/usr/bin/env bats
 # Drives the live screen in tmux.
 # bats file_tags=once
-# shellcheck disable=SC2016 # the dollars are the lab's
+# shellcheck disable=SC2016,SC2154 # the dollars are the lab's, and sees sets screen
 
 load lab
+load ../screen
 
 teardown() {
 	! lab_is_up || lab 'tmux kill-server 2>/dev/null || true; stop_background'
@@ -18,25 +19,12 @@ open_top() {
 		new-session -d -x 80 -y 24 $(quote "$script") >/dev/null 2>&1"
 }
 
-press() {
-	lab "tmux send-keys $(quote "$@")"
+on_screen() {
+	lab "tmux $(quote "$@")"
 }
 
 click() {
 	lab "tmux send-keys -l \"\$(printf '\\033[<0;$1;$2M\\033[<0;$1;$2m')\""
-}
-
-# Waits for the screen to match a Perl expression, in which ^ and $ stand at each line's ends.
-sees() {
-	local give_up=$((SECONDS + 30 * SLOWNESS))
-	while ((SECONDS < give_up)); do
-		# Out here, a sleep costs the lab nothing.
-		sleep "${PATIENCE:-0.2}"
-		screen=$(lab "tmux capture-pane -p ${2-}")
-		LC_ALL=C.UTF-8 grep -qzP -- "(?m)$1" <<<"$screen" && return
-	done
-	printf 'never saw /%s/ on:\n%s\n' "$1" "$screen"
-	return 1
 }
 
 two_vms() {

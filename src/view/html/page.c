@@ -67,7 +67,7 @@ static void print_notices(FILE *out, const struct html_page *page)
 		      "written. "
 		      "Only its whole intervals count.</p>\n",
 		      out);
-	if (page->has_chosen_vms)
+	if (page->snapshot->has_chosen_vms)
 		fputs("<p class=\"notice\">Only the VMs that <code>--vm</code> chose were "
 		      "recorded.</p>\n",
 		      out);

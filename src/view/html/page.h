@@ -21,7 +21,7 @@ struct html_page {
 	size_t top; /* the most rows of each table, or SIZE_MAX if nobody said */
 	const char *file, *release;
 	size_t recorded_intervals;
-	bool is_cut, is_damaged, has_chosen_vms;
+	bool is_cut, is_damaged;
 };
 
 void html_print_page(FILE *out, const struct html_page *page);

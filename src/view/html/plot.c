@@ -98,7 +98,7 @@ void plot_end(const struct plot *plot)
 
 	for (int tick = 0; tick <= TICKS; tick++) {
 		uint64_t ns = instant_at(plot->timeline, length * tick / TICKS);
-		uint64_t day = ns / (86400 * NS_PER_S);
+		uint64_t day = ns / NS_PER_DAY;
 		int x = 100 * tick / TICKS;
 
 		fprintf(plot->out,

@@ -121,11 +121,9 @@ static void print_report(FILE *out, const struct html_page *page, unsigned by,
 static void print_inhibits(FILE *out, const struct report *vms)
 {
 	const struct host_facts *host = &vms->snapshot->host;
-	uint64_t inhibits = 0;
+	uint64_t inhibits = inhibits_shown(vms);
 
-	vec_each(group, vms->groups)
-		inhibits |= group->vm->traits.apicv_inhibits;
-	for (unsigned bit = 0; vms->snapshot->extras && bit < INHIBITS; bit++)
+	for (unsigned bit = 0; bit < INHIBITS; bit++)
 		if (inhibits >> bit & 1) {
 			struct inhibit inhibit = inhibit_of(host, bit);
 

@@ -41,15 +41,11 @@ static void draw_host(struct pen *pen, const struct top *top)
 static uint64_t hook_share(const struct top *top)
 {
 	const struct snapshot *last = &top->last, *totals = &top->totals;
-	uint64_t exits = 0;
 
 	if (!totals->hook_samples)
 		return UNKNOWN;
-	vec_each(vm, last->vms)
-		vec_each(vcpu, vm->vcpus)
-			vec_each(row, vcpu->rows)
-				exits += row->tally.exits;
-	return share_of(2 * exits * (totals->hook_ns / totals->hook_samples), last->duration_ns);
+	return share_of(2 * snapshot_exits(last) * (totals->hook_ns / totals->hook_samples),
+			last->duration_ns);
 }
 
 static void write_figure(struct pen *pen, const char *label, enum look look, struct phrase value,
