@@ -8,13 +8,6 @@
 
 #define MAX_QUEUED_TASKS 64
 
-static __always_inline __u64 open_key(struct vcpu_stats *stats)
-{
-	const struct stats_head *head = &stats->head;
-
-	return row_at(stats, head->row == PENDING_ROW ? head->pending.reason_row : head->row)->key;
-}
-
 /* Runs at an entry, before the exit's time is settled. The vCPU was in KVM for the last stretch. */
 __noinline int explain_exit(struct vcpu_stats *stats, __u64 now, __u64 elapsed, __u64 polled_total,
 			    bool awaited_page)

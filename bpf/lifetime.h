@@ -3,6 +3,7 @@
 
 #include "explain.h"
 #include "kvm_stats.h"
+#include "profile.h"
 
 static __always_inline bool is_vcpu_file(const struct file *file)
 {
@@ -108,6 +109,8 @@ int kvmlens_sample(const struct bpf_iter__task *context)
 
 		if (with_culprits)
 			explain_so_far(stats, task);
+		if (with_stacks)
+			count_sleep_so_far(stats, task);
 		sample.stats = stats->head.keys.id;
 		sample.since = stats->head.since;
 		barrier();

@@ -88,6 +88,14 @@ static __always_inline struct vcpu_stats *running_stats(__u32 tid)
 	return stats;
 }
 
+/* The key of the exit that the vCPU is in, or was in last. */
+static __always_inline __u64 open_key(struct vcpu_stats *stats)
+{
+	const struct stats_head *head = &stats->head;
+
+	return row_at(stats, head->row == PENDING_ROW ? head->pending.reason_row : head->row)->key;
+}
+
 /* Adds a thread's new CPU time to the vCPU that it last ran, and returns that vCPU's stats. */
 static __noinline struct vcpu_stats *charge_thread(__u32 tid, __u64 cpu_ns)
 {

@@ -31,9 +31,9 @@ enum way {
 /* What the probes have counted for one reason. */
 struct probe_counts {
 	__u64 exits[WAYS];
-	__u64 cr_calls, cr_ns;
-	__u64 walks;
-	__u64 cr_since; /* the rest are running totals */
+	__u64 handler_calls, handler_ns;
+	__u64 walks, thunk_hits;
+	__u64 handler_since; /* the rest are running totals */
 };
 
 struct cause_table {

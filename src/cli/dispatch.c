@@ -1,11 +1,16 @@
+#include <err.h>
+
 #include "cli/cli.h"
 
 static int run(struct options *options)
 {
 	options->view.by = BY_REASON | BY_DISPATCH;
 	options->view.order = (struct order){ COLUMN_FIGURES + FIGURE_EXITS, false };
-	options->session.collector.features =
-		WITH_DISPATCH | (options->no_probes ? 0 : WITH_PROBES);
+	if (options->no_probes && options->times_handlers)
+		errx(STATUS_USAGE, "--handlers needs probes, so it does not go with --no-probes");
+	options->session.collector.features = WITH_DISPATCH;
+	if (!options->no_probes)
+		watch_with_probes(options);
 	return print_views(options);
 }
 
@@ -18,10 +23,10 @@ const struct command dispatch_command = {
 	       "  kvmlens dispatch -d 5\n"
 	       "  kvmlens dispatch incident.kvl\n"
 	       "  kvmlens dispatch --no-probes -i 10 --vm web",
-	.groups = GROUPS({ &recording_argument }, { &watch_options, 0, "What to watch:" },
-			 { &range_options }, { &interval_options }, { &counts_options },
-			 { &probe_options }, { &vm_options, 0, "What to show:" },
-			 { &filter_options }, { &output_options, 0, "Output:" },
-			 { &also_record_options }, { &force_options }),
+	.groups = GROUPS(
+		{ &recording_argument }, { &watch_options, 0, "What to watch:" },
+		{ &range_options }, { &interval_options }, { &counts_options }, { &probe_options },
+		{ &probe_choice_options }, { &vm_options, 0, "What to show:" }, { &filter_options },
+		{ &output_options, 0, "Output:" }, { &also_record_options }, { &force_options }),
 	.run = run,
 };

@@ -20,7 +20,7 @@ struct options {
 	const char *symbols_path;
 	struct time_spec split;
 	struct filter culprits;
-	bool no_probes, no_causes, no_culprits;
+	bool no_probes, no_thunks, times_handlers, no_causes, no_culprits;
 	bool wants_report; /* an option was given that the live screen cannot honour */
 };
 
@@ -41,7 +41,7 @@ struct options {
 	}
 
 extern const struct argp watch_options, interval_options, counts_options, probe_options,
-	culprit_options, trace_options;
+	probe_choice_options, culprit_options, trace_options;
 extern const struct argp vm_options, filter_options, order_options, report_options, symbol_options;
 /* For a command that takes only a part of filter_options or report_options. */
 extern const struct argp vcpu_options, top_rows_options;
@@ -62,3 +62,6 @@ static inline bool has_group(const struct options *options, const struct argp *g
 			return true;
 	return false;
 }
+
+/* Adds the probes of dispatch, as the options choose them. */
+void watch_with_probes(struct options *options);

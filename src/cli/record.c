@@ -82,6 +82,8 @@ static int run(struct options *options)
 			session->record.keep_ns > LONG_KEEP_NS ? LONG_KEEP_INTERVAL_NS : NS_PER_S;
 	if (!options->no_causes && !session->collector.counts_only)
 		session->collector.features |= ADVICE_FEATURES | WITH_KVM_STATS;
+	if (session->collector.features & WITH_PROBES || options->times_handlers)
+		watch_with_probes(options);
 	if (options->no_culprits)
 		session->collector.features &= ~WITH_CULPRITS;
 	session->record.has_chosen_vms = session->filter.vms.count;
@@ -97,9 +99,9 @@ const struct command record_command = {
 	       "  kvmlens record -o incident.kvl -d 60\n"
 	       "  kvmlens record -o flight.kvl --keep 24h --max-size 2G\n"
 	       "  kvmlens record -o before.kvl -- ./run-benchmark",
-	.groups =
-		GROUPS({ &watch_options, 0, "What to watch:" }, { &interval_options },
-		       { &counts_options }, { &vm_options }, { &detail_options },
-		       { &culprit_options }, { &file_options, 0, "The file:" }, { &force_options }),
+	.groups = GROUPS({ &watch_options, 0, "What to watch:" }, { &interval_options },
+			 { &counts_options }, { &vm_options }, { &detail_options },
+			 { &probe_choice_options }, { &culprit_options },
+			 { &file_options, 0, "The file:" }, { &force_options }),
 	.run = run,
 };

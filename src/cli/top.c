@@ -20,7 +20,7 @@ static int run(struct options *options)
 	if (!session->collector.counts_only) {
 		session->collector.features = options->no_culprits ? 0 : WITH_CULPRITS;
 		session->collector.later_features =
-			(ADVICE_FEATURES | WITH_PROBES) & ~WITH_CULPRITS;
+			(ADVICE_FEATURES | WITH_PROBES | WITH_THUNKS) & ~WITH_CULPRITS;
 		session->collector.reads_setup = true;
 	}
 	return top_live(session, options->view.order, options->tune.state_dir);

@@ -10,6 +10,8 @@ enum key {
 	OPTION_MAX_VCPUS,
 	OPTION_MAX_VMS,
 	OPTION_NO_PROBES,
+	OPTION_NO_THUNKS,
+	OPTION_HANDLERS,
 	OPTION_NO_CULPRITS,
 	OPTION_SLOWER_THAN,
 	OPTION_MAX_RATE,
@@ -59,6 +61,10 @@ static error_t parse_watch(int key, char *text, struct argp_state *state)
 			take_number(state, "--max-vms", text, 1, MAX_LIMIT);
 	else if (key == OPTION_NO_PROBES)
 		options->no_probes = true;
+	else if (key == OPTION_NO_THUNKS)
+		options->no_thunks = true;
+	else if (key == OPTION_HANDLERS)
+		options->times_handlers = true;
 	else if (key == OPTION_NO_CULPRITS)
 		options->no_culprits = true;
 	else if (key == OPTION_SLOWER_THAN)
@@ -91,6 +97,12 @@ const struct argp counts_options = OPTION_GROUP(
 const struct argp probe_options =
 	OPTION_GROUP(parse_watch, { "no-probes", OPTION_NO_PROBES, 0, 0,
 				    "Only decode the kernel's code; cheap enough to leave on" });
+const struct argp probe_choice_options =
+	OPTION_GROUP(parse_watch,
+		     { "no-thunks", OPTION_NO_THUNKS, 0, 0,
+		       "Of the thunks, count only those at the dispatch branch; starts sooner" },
+		     { "handlers", OPTION_HANDLERS, 0, 0,
+		       "Time each exit's handler, in place of counting thunks and walks" });
 const struct argp culprit_options = OPTION_GROUP(
 	parse_watch, { "no-culprits", OPTION_NO_CULPRITS, 0, 0,
 		       "Leave out what 'why' needs, and its hook on every context switch" });
@@ -102,3 +114,18 @@ const struct argp trace_options =
 		       "Compare only this part with --slower-than: " PART_NAMES },
 		     { "max-rate", OPTION_MAX_RATE, "N", 0,
 		       "At most N lines a second for each vCPU (default 100)" });
+
+void watch_with_probes(struct options *options)
+{
+	struct collector_options *collector = &options->session.collector;
+
+	collector->features |= WITH_PROBES | (options->times_handlers ? WITH_HANDLERS
+					      : options->no_thunks    ? 0
+								      : WITH_THUNKS);
+	collector->probes_all_sites = options->session.command;
+	if (options->times_handlers)
+		collector->features &= ~WITH_WALKS;
+	/* A recording shows whichever of them it has. */
+	if (options->session.recording && !options->no_thunks)
+		collector->features |= WITH_THUNKS | WITH_HANDLERS;
+}

@@ -7,9 +7,11 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "collect/code_reader.h"
 #include "collect/culprit_reader.h"
 #include "collect/features.h"
 #include "collect/kvm_stats.h"
+#include "collect/profiler.h"
 #include "collect/stats_reader.h"
 #include "collect/tracer.h"
 #include "collect/vm_registry.h"
@@ -34,6 +36,8 @@ struct collector {
 	struct features features;
 	struct tracer tracer;
 	struct sampler sampler;
+	struct profiler profiler;
+	struct code_reader code;
 	struct pool pool;
 	struct vm_registry registry;
 	struct ring_buffer *events;
@@ -137,6 +141,7 @@ static void read_stats(struct collector *collector, struct snapshot *snapshot)
 				  load_plan_defers_exits(&collector->programs.plan), vm, vcpu);
 		culprits_read(&reader->culprits, pool_table(&collector->pool, CULPRIT_TABLES, id),
 			      &collector->registry, snapshot, vm, vcpu);
+		code_reader_take(&collector->code, &stats->head, snapshot, vcpu);
 		if (collector->features.now & WITH_TRACE)
 			stats->head.muted =
 				!filter_takes_vm(collector->options.traced, &known->identity) ||
@@ -289,6 +294,7 @@ static void read_into(struct collector *collector, struct snapshot *snapshot)
 	bool in_doubt = may_have_missed_hooks(collector);
 	uint64_t exits_before = in_doubt ? snapshot_exits(snapshot) : 0;
 
+	code_reader_begin(&collector->code, snapshot);
 	read_stats(collector, snapshot);
 	read_losses(collector, snapshot, in_doubt ? snapshot_exits(snapshot) - exits_before : 0);
 	read_setup(collector, snapshot);
@@ -329,7 +335,7 @@ static bool has_unread_vcpu(const struct collector *collector)
 
 uint64_t collector_tend(struct collector *collector, struct snapshot *snapshot)
 {
-	uint64_t next_look = features_follow_settings(&collector->features);
+	uint64_t next_look = features_tend(&collector->features);
 
 	/* Without the ring buffer, no hook can ask for the chores. */
 	if (!collector->programs.plan.may_ring)
@@ -369,6 +375,27 @@ bool collector_decode_again(struct collector *collector)
 	return probes_decode_again(&collector->features.probes, &collector->programs);
 }
 
+bool collector_is_setting_probes(const struct collector *collector, size_t *set, size_t *to_go)
+{
+	const struct probes *probes = &collector->features.probes;
+
+	*set = probes->facts.thunks.probed;
+	*to_go = probes->sites_to_go;
+	return probes->thunks && !probes->has_thunks_ready;
+}
+
+static bool start_profiler(struct collector *collector, struct checkup *checkup)
+{
+	if (probes_load_symbols(&collector->features.probes))
+		return profiler_start(&collector->profiler, collector->programs.bpf,
+				      collector->options.sample_rate, &collector->code.stacks,
+				      checkup);
+	checkup_note(checkup, "symbols", CHECK_FAIL,
+		     "Give it CAP_SYSLOG, and set the sysctl kernel.kptr_restrict below 2.",
+		     "/proc/kallsyms gives no addresses, so no stack can be named");
+	return false;
+}
+
 static bool begin_watching(struct collector *collector, struct checkup *checkup)
 {
 	struct kvmlens_bpf *bpf = collector->programs.bpf;
@@ -389,6 +416,11 @@ static bool begin_watching(struct collector *collector, struct checkup *checkup)
 	collector->features =
 		(struct features){ .programs = &collector->programs, .pool = &collector->pool };
 	features_switch(&collector->features, collector->options.features, checkup);
+	features_await_thunks(&collector->features);
+	collector->code = (struct code_reader){ bpf, &collector->features.probes };
+	if (collector->options.features & WITH_STACKS && !start_profiler(collector, checkup))
+		return false;
+	code_reader_begin(&collector->code, &(struct snapshot){ 0 });
 	/* No vCPU is watched yet, so the features have missed nothing. */
 	features_take_steady(&collector->features);
 	collector->started = collector->last_reading = clock_ns(CLOCK_MONOTONIC);
@@ -420,7 +452,7 @@ struct collector *collector_start(const struct collector_options *options, struc
 		} else if (begin_watching(collector, checkup)) {
 			malloc_trim(0);
 			return collector;
-		} else {
+		} else if (!checkup_failed(checkup)) {
 			checkup_note(checkup, "memory", CHECK_FAIL, "Free some memory.",
 				     "cannot make the maps: %s", strerror(errno));
 		}
@@ -434,6 +466,8 @@ void collector_stop(struct collector *collector)
 	ring_buffer__free(collector->events);
 	tracer_stop(&collector->tracer);
 	sampler_stop(&collector->sampler);
+	profiler_stop(&collector->profiler);
+	code_reader_free(&collector->code);
 	probes_free(&collector->features.probes);
 	programs_stop(&collector->programs);
 	pool_free(&collector->pool);

@@ -1,11 +1,15 @@
 #include "collect/features.h"
 
+#include <err.h>
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "host/facts.h"
 #include "util/parse.h"
 
+#define PROGRESS_GAP_NS (4 * NS_PER_S)
 #define SETTING_CHECK_GAP_NS (250 * NS_PER_MS)
 
 static enum deferring deferring_for(unsigned wanted)
@@ -58,7 +62,7 @@ void features_switch(struct features *features, unsigned wanted, struct checkup 
 	bpf->bss->sees_all_switches = !(features->refused & WITH_CULPRITS);
 	if (wanted & WITH_CULPRITS && !bpf->bss->explains_since)
 		bpf->bss->explains_since = clock_ns(CLOCK_MONOTONIC);
-	features->now = wanted;
+	features->now = wanted & ~(features->probes.has_thunks_ready ? 0 : WITH_THUNKS);
 }
 
 void features_drop_culprits(struct features *features)
@@ -66,19 +70,53 @@ void features_drop_culprits(struct features *features)
 	struct checkup ignored = { 0 };
 
 	if (features->now & WITH_CULPRITS)
-		features_switch(features, features->now & ~WITH_CULPRITS, &ignored);
+		features_switch(features,
+				(features->now | features->probes.features) & ~WITH_CULPRITS,
+				&ignored);
 	checkup_free(&ignored);
 }
 
-uint64_t features_follow_settings(struct features *features)
+uint64_t features_tend(struct features *features)
 {
 	struct checkup ignored = { 0 }; /* each snapshot tells of a refusal */
+	uint64_t due = features->now & (WITH_CAUSES | WITH_CODE_ROWS)
+			       ? clock_ns(CLOCK_MONOTONIC) + SETTING_CHECK_GAP_NS
+			       : UINT64_MAX;
 
-	if (!(features->now & WITH_CAUSES))
-		return UINT64_MAX;
-	switch_hooks(features, features->now, &ignored);
+	if (features->now & WITH_CAUSES)
+		switch_hooks(features, features->now, &ignored);
 	checkup_free(&ignored);
-	return clock_ns(CLOCK_MONOTONIC) + SETTING_CHECK_GAP_NS;
+	if (!features->probes.thunks)
+		return due;
+	due = thunks_tend(&features->probes, features->programs->bpf);
+	features->now |= features->probes.has_thunks_ready ? WITH_THUNKS : 0;
+	return due;
+}
+
+static bool is_asked_to_stop(void)
+{
+	sigset_t pending;
+
+	return !sigpending(&pending) &&
+	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
+}
+
+void features_await_thunks(struct features *features)
+{
+	const struct probes *probes = &features->probes;
+	uint64_t next_word = clock_ns(CLOCK_MONOTONIC) + PROGRESS_GAP_NS / 4;
+
+	while (probes->thunks && !probes->has_thunks_ready && !is_asked_to_stop()) {
+		uint64_t due = features_tend(features), now = clock_ns(CLOCK_MONOTONIC);
+
+		if (now >= next_word && probes->sites_to_go) {
+			warnx("setting probes on thunk sites: %lu set, %zu to go",
+			      probes->facts.thunks.probed, probes->sites_to_go);
+			next_word = now + PROGRESS_GAP_NS;
+		}
+		if (due > now && !probes->has_thunks_ready)
+			usleep((due - now) / NS_PER_US);
+	}
 }
 
 unsigned features_take_steady(struct features *features)

@@ -18,8 +18,11 @@ void features_switch(struct features *features, unsigned wanted, struct checkup 
 /* Their hooks read the clock at each context switch, which a slow clocksource cannot afford. */
 void features_drop_culprits(struct features *features);
 
-/* Keeps up with ignore_msrs. Returns when to call it again, on CLOCK_MONOTONIC. */
-uint64_t features_follow_settings(struct features *features);
+/* Keeps up with ignore_msrs and thunk sites. Returns when to call it again, on CLOCK_MONOTONIC. */
+uint64_t features_tend(struct features *features);
+/* WITH_THUNKS is on only once its probes are set. This waits for that, and tells of its progress.
+ */
+void features_await_thunks(struct features *features);
 
 /* Returns the features that have been on for the whole time since the last call. */
 unsigned features_take_steady(struct features *features);

@@ -91,6 +91,8 @@ const struct hook hooks[] = {
 	  "sees who takes a vCPU's CPU, and where a vCPU sleeps", WITH_CULPRITS },
 	{ "hook for moved waits", PROGRAM(move), TRACEPOINT, OPTIONAL, "sched_migrate_task",
 	  "follows a waiting vCPU to another CPU", WITH_CULPRITS },
+	{ "hook for sleeps", PROGRAM(sleep), TRACEPOINT, OPTIONAL, "sched_switch",
+	  "takes the stack of a vCPU that has slept", WITH_STACKS },
 	{ "hook unthrottle_cfs_rq", PROGRAM(unthrottle), FUNCTION, OPTIONAL, "unthrottle_cfs_rq",
 	  "tells a quota from a busy CPU", WITH_CULPRITS, "sched_cfs_period_timer" },
 	{ "hook __apic_accept_irq", PROGRAM(interrupt), FUNCTION, OPTIONAL, "__apic_accept_irq",

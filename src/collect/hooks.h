@@ -35,7 +35,7 @@ struct hook {
 	const char *(*is_spare)(const struct kernel_types *types, enum isa_id isa);
 };
 
-#define HOOKS 34
+#define HOOKS 35
 
 extern const struct hook hooks[HOOKS];
 

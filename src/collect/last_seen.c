@@ -218,14 +218,15 @@ bool take_probes_delta(struct probe_counts *reported, const struct probe_counts 
 {
 	struct probe_counts now = *live;
 
-	now.cr_since = 0;
+	now.handler_since = 0;
 	if (!memcmp(&now, reported, sizeof(now)))
 		return false;
 	for (int way = 0; way < WAYS; way++)
 		delta->exits[way] = now.exits[way] - reported->exits[way];
-	delta->cr_calls = now.cr_calls - reported->cr_calls;
-	delta->cr_ns = now.cr_ns - reported->cr_ns;
+	delta->handler_calls = now.handler_calls - reported->handler_calls;
+	delta->handler_ns = now.handler_ns - reported->handler_ns;
 	delta->walks = now.walks - reported->walks;
+	delta->thunk_hits = now.thunk_hits - reported->thunk_hits;
 	*reported = now;
 	return true;
 }

@@ -124,6 +124,8 @@ bool load_plan_make(struct load_plan *plan, const struct kernel_types *types,
 		plan->exit_passes_reason_first = kernel_tracepoint_arity(types, "kvm_exit") == 3;
 		plan->can_cast = !plan->exit_passes_reason_first &&
 				 kernel_function(types, "bpf_rdonly_cast").id;
+		plan->can_survey = plan->features & WITH_THUNKS && !options->probes_all_sites &&
+				   kernel_function(types, "register_fprobe_ips").id;
 		plan->can_look_up = plan->features & WITH_DISPATCH &&
 				    kernel_function(types, "bpf_kallsyms_lookup_name").id;
 		checkup_note(

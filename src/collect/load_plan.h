@@ -6,7 +6,7 @@
 #include "collect/options.h"
 #include "collect/stat_layout.h"
 
-#define ANY_PROBES (WITH_PROBES | WITH_WALKS)
+#define ANY_PROBES (WITH_PROBES | WITH_WALKS | WITH_THUNKS | WITH_HANDLERS)
 #define ALL_OF_CULPRITS (WITH_CULPRITS | WITH_FAULT_KINDS | WITH_HALT_ENDS)
 /* These need the statistics, the memory or the doorbells that kvm_stats.c reads. */
 #define SAMPLED_FEATURES (WITH_KVM_STATS | WITH_CULPRITS | WITH_CAUSES)
@@ -15,7 +15,7 @@ struct load_plan {
 	enum isa_id isa;
 	unsigned features; /* all that may be asked for */
 	unsigned lacking;  /* the features with a hook that this kernel cannot take */
-	bool timed, may_ring, can_cast, can_look_up, exit_passes_reason_first;
+	bool timed, may_ring, can_cast, can_look_up, can_survey, exit_passes_reason_first;
 	bool has_slow_clock; /* and so no times */
 	bool present[HOOKS];
 	struct arch_layout arch;
@@ -27,10 +27,10 @@ bool load_plan_make(struct load_plan *plan, const struct kernel_types *types,
 		    const struct collector_options *options, struct host_facts *host,
 		    struct checkup *checkup);
 
-/* KVM's statistics are read apart from the exits, so they need none of the programs for causes. */
+/* Statistics and stacks are read apart from the exits, so they need no programs for causes. */
 static inline bool load_plan_defers_exits(const struct load_plan *plan)
 {
-	return plan->features & ~WITH_KVM_STATS;
+	return plan->features & ~(WITH_KVM_STATS | WITH_STACKS);
 }
 
 bool load_plan_uses(const struct load_plan *plan, size_t hook);

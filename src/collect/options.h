@@ -6,6 +6,7 @@
 #define DEFAULT_MAX_VCPUS 4096
 #define DEFAULT_MAX_VMS 1024
 #define DEFAULT_TRACE_RATE 100
+#define DEFAULT_SAMPLE_RATE 997
 
 struct collector_options {
 	bool counts_only, verbose;
@@ -15,6 +16,8 @@ struct collector_options {
 	uint32_t max_vcpus, max_vms;
 	unsigned features;
 	unsigned later_features; /* that collector_switch() may ask for */
+	bool probes_all_sites;   /* the load comes only later, so no survey can find its thunks */
+	uint64_t sample_rate;    /* of each CPU, for WITH_STACKS */
 	/* The rest are for WITH_TRACE. */
 	uint64_t slower_than_ns, trace_rate;
 	const struct filter *traced;

@@ -63,6 +63,8 @@ static void configure(struct kvmlens_bpf *bpf, const struct collector_options *o
 	bpf->rodata->with_rips = plan->features & WITH_RIPS;
 	bpf->rodata->with_culprits = plan->timed && plan->features & WITH_CULPRITS;
 	bpf->rodata->samples_kvm = plan->features & SAMPLED_FEATURES;
+	bpf->rodata->counts_places = plan->features & (WITH_THUNKS | WITH_HANDLERS);
+	bpf->rodata->with_stacks = plan->features & WITH_STACKS;
 	arch_configure(bpf, &plan->arch);
 	if (plan->features & WITH_TRACE)
 		configure_trace(bpf, options, plan->isa);
@@ -71,6 +73,15 @@ static void configure(struct kvmlens_bpf *bpf, const struct collector_options *o
 	bpf_map__set_autocreate(bpf->maps.run_logs, bpf->rodata->with_culprits);
 	bpf_map__set_autocreate(bpf->maps.slow_exits, plan->features & WITH_TRACE);
 	bpf_map__set_autocreate(bpf->maps.last_samples, plan->features & SAMPLED_FEATURES);
+	bpf_map__set_autocreate(bpf->maps.places, bpf->rodata->counts_places);
+	bpf_map__set_autocreate(bpf->maps.stacks, bpf->rodata->with_stacks);
+	bpf_map__set_autocreate(bpf->maps.stack_keys, bpf->rodata->with_stacks);
+	bpf_map__set_autocreate(bpf->maps.sleeps, bpf->rodata->with_stacks);
+	/* A screen that may never show thunks should not pay much for them. */
+	bpf_map__set_max_entries(bpf->maps.places,
+				 options->features & WITH_CODE_ROWS ? 1 << 16 : 1 << 13);
+	bpf_map__set_max_entries(bpf->maps.stacks, 1 << 15);
+	bpf_map__set_max_entries(bpf->maps.sleeps, vcpus);
 	/* For 80 or 320 vCPUs that end between two readings. */
 	bpf_map__set_max_entries(bpf->maps.last_samples,
 				 plan->features & WITH_KVM_STATS ? 1 << 20 : 1 << 18);
@@ -100,6 +111,11 @@ static void choose_probes(struct kvmlens_bpf *bpf, const struct load_plan *plan)
 						  features & (program == bpf->progs.kvmlens_walk
 								      ? ANY_PROBES
 								      : WITH_PROBES));
+	bpf_program__set_autoload(bpf->progs.kvmlens_thunk, features & WITH_THUNKS);
+	bpf_program__set_autoload(bpf->progs.kvmlens_function, plan->can_survey);
+	bpf_program__set_autoload(bpf->progs.kvmlens_empty_call, features & WITH_HANDLERS);
+	bpf_program__set_autoload(bpf->progs.kvmlens_empty_return, features & WITH_HANDLERS);
+	bpf_program__set_autoload(bpf->progs.kvmlens_tick, features & WITH_STACKS);
 }
 
 /* Opens the programs, and chooses those that the plan asks for. */

@@ -51,9 +51,19 @@ void probe_counts_add(struct probe_counts *sum, const struct probe_counts *more)
 {
 	for (int way = 0; way < WAYS; way++)
 		sum->exits[way] += more->exits[way];
-	sum->cr_calls += more->cr_calls;
-	sum->cr_ns += more->cr_ns;
+	sum->handler_calls += more->handler_calls;
+	sum->handler_ns += more->handler_ns;
 	sum->walks += more->walks;
+	sum->thunk_hits += more->thunk_hits;
+}
+
+void code_row_add(struct vcpu *vcpu, const struct code_row *more)
+{
+	struct code_key key = more->key;
+	struct code_row *row = vec_get_wide(vcpu->code, key);
+
+	row->count += more->count;
+	row->ns += more->ns;
 }
 
 void vcpu_pack(struct vcpu *vcpu)
@@ -100,6 +110,8 @@ static void add_vcpu(struct vcpu *sum, const struct vcpu *next, unsigned feature
 	vec_each(row, next->culprits.rows)
 		culprit_rows_add(&sum->culprits, row);
 	kvm_stats_add(&sum->kvm_stats, &next->kvm_stats);
+	vec_each(row, next->code)
+		code_row_add(sum, row);
 	if (!(features & WITH_CAUSES))
 		return;
 	vec_each(row, next->causes.rows) {
@@ -161,6 +173,9 @@ static void add_snapshot(struct snapshot *sum, const struct snapshot *next, bool
 		sum->start_ns = next->start_ns;
 	sum->features = sum->duration_ns ? sum->features & next->features : next->features;
 	sum->dispatch = next->dispatch;
+	sum->stacks = next->stacks;
+	for (int rest = 0; rest < CODE_RESTS; rest++)
+		sum->code_rests[rest] = add_known(sum->code_rests[rest], next->code_rests[rest]);
 	sum->host = next->host;
 	sum->setup = next->setup;
 	sum->host_idle_ns = add_known(sum->host_idle_ns, next->host_idle_ns);
@@ -222,6 +237,7 @@ void vm_free(struct vm *vm)
 		cause_rows_free(&vcpu->causes);
 		culprit_rows_free(&vcpu->culprits);
 		vec_free(vcpu->kvm_stats.rows);
+		vec_free(vcpu->code);
 	}
 	vec_free(vm->kvm_stats.rows);
 	vec_free(vm->vcpus);

@@ -3,6 +3,7 @@
 
 #include "arch/isa_ids.h"
 #include "model/cause_rows.h"
+#include "model/code_rows.h"
 #include "model/culprit_rows.h"
 #include "model/kvm_stats.h"
 #include "model/routes.h"
@@ -65,6 +66,7 @@ struct vcpu {
 	struct cause_rows causes;     /* the same exits by cause, if the snapshot has causes */
 	struct culprit_rows culprits; /* if the snapshot has culprits */
 	struct kvm_stats kvm_stats;   /* if the snapshot has them */
+	VEC(struct code_row) code;    /* if it has thunks, handlers or stacks */
 	uint64_t counters[COUNTERS];
 	uint64_t throttled_ns; /* by the thread's cgroups, summed over CPUs */
 	uint64_t quota_group;  /* the same for vCPUs that share a quota */
@@ -140,6 +142,11 @@ enum feature {
 	WITH_FAULT_KINDS = 256,
 	WITH_HALT_ENDS = 512,
 	WITH_KVM_STATS = 1024,
+	/* Each of these two goes with WITH_PROBES. They disturb each other, so never both. */
+	WITH_THUNKS = 2048,
+	WITH_HANDLERS = 4096,
+	WITH_STACKS = 8192,
+	WITH_CODE_ROWS = WITH_THUNKS | WITH_HANDLERS | WITH_STACKS,
 };
 
 enum probe {
@@ -147,6 +154,15 @@ enum probe {
 	PROBE_TABLE = 2,
 	PROBE_CR = 4,
 	PROBE_WALKS = 8,
+	PROBE_THUNKS = 16,
+	PROBE_HANDLERS = 32,
+};
+
+/* The branches to indirect thunks in KVM's modules. */
+struct thunk_facts {
+	char problem[96]; /* why none can be counted, or "" */
+	uint64_t sites, probed, refused;
+	char refused_sites[16][FUNCTION_NAME_SIZE]; /* the first of them */
 };
 
 struct dispatch_facts {
@@ -155,6 +171,8 @@ struct dispatch_facts {
 	bool has_fast_path;         /* the CPU and the module's settings allow it */
 	unsigned probes;            /* the bits of enum probe that are attached */
 	struct branch_costs costs;
+	struct thunk_facts thunks;
+	uint64_t timing_ns; /* what the probes add to each time of a handler; 0 if unknown */
 };
 
 struct slow_exit {
@@ -193,6 +211,8 @@ struct snapshot {
 	bool has_chosen_vms;                   /* only some VMs were watched */
 	unsigned features;                     /* the features that were on for the whole span */
 	const struct dispatch_facts *dispatch; /* borrowed; set with WITH_DISPATCH */
+	const struct stacks *stacks;           /* borrowed; set with WITH_STACKS */
+	uint64_t code_rests[CODE_RESTS];
 	uint64_t lost[SHOWN_LOSSES];
 	uint64_t unknown_waits; /* wake-ups whose wait for a CPU is counted with the sleep */
 	uint64_t probe_misses;  /* exits that a probe must have seen, and did not */
@@ -237,6 +257,7 @@ void vm_free(struct vm *vm);
 void snapshot_clear(struct snapshot *snapshot);
 
 void counters_add(uint64_t sum[COUNTERS], const uint64_t more[COUNTERS]);
+void code_row_add(struct vcpu *vcpu, const struct code_row *more);
 void probe_counts_add(struct probe_counts *sum, const struct probe_counts *more);
 
 uint64_t snapshot_exits(const struct snapshot *snapshot);

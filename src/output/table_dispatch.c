@@ -35,11 +35,11 @@ static void print_own_times(FILE *out, const struct page *page)
 		const struct group *group = &rows->groups.items[i];
 		uint64_t ns = column_cell(COLUMN_FIGURES + FIGURE_HANDLER_NS, rows, group).number;
 
-		if (ns != UNKNOWN && group->probed.cr_calls)
+		if (ns != UNKNOWN && group->probed.handler_calls)
 			fprintf(out, "%s took %s for %s%s, %s a call, with a part of its probes.\n",
 				cr_handler(rows->snapshot->host.isa), say_duration(ns).text,
 				group->reason.name, group->nested ? " (L2)" : "",
-				say_duration(ns / group->probed.cr_calls).text);
+				say_duration(ns / group->probed.handler_calls).text);
 	}
 }
 

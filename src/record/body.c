@@ -59,6 +59,12 @@ MESSAGE(dispatch_message, dispatch_facts, NULL,
 	[8] = REQUIRED(dispatch_facts, probes),
 	[9] = REQUIRED_UP_TO(dispatch_facts, costs.table_ps, MAX_BRANCH_PS),
 	[10] = REQUIRED_UP_TO(dispatch_facts, costs.compare_ps, MAX_BRANCH_PS),
+	[11] = PHRASE(dispatch_facts, thunks.problem),
+	[12] = OPTIONAL(dispatch_facts, thunks.sites, 0),
+	[13] = OPTIONAL(dispatch_facts, thunks.probed, 0),
+	[14] = OPTIONAL(dispatch_facts, thunks.refused, 0),
+	[15] = PHRASES(dispatch_facts, thunks.refused_sites),
+	[16] = OPTIONAL(dispatch_facts, timing_ns, 0),
 );
 
 MESSAGE(inventory_item_message, inventory_item, inventory_order,
@@ -85,9 +91,10 @@ MESSAGE(tally_message, tally, NULL,
 
 MESSAGE(probed_message, probe_counts, NULL,
 	[1] = FIGURES(probe_counts, exits, .required = FIRST_WAYS),
-	[2] = REQUIRED(probe_counts, cr_calls),
-	[3] = REQUIRED(probe_counts, cr_ns),
+	[2] = REQUIRED(probe_counts, handler_calls),
+	[3] = REQUIRED(probe_counts, handler_ns),
 	[4] = REQUIRED(probe_counts, walks),
+	[5] = OPTIONAL(probe_counts, thunk_hits, 0),
 );
 
 MESSAGE(reason_message, reason_row, compare_one_word,
@@ -113,6 +120,17 @@ MESSAGE(culprit_message, culprit_row, NULL,
 	[5] = NAME(culprit_row, key.name),
 	[6] = NAME(culprit_row, unit),
 	[7] = NESTED(culprit_row, tally, tally_message, .required = 1),
+);
+
+/* In any order, as for culprits. */
+MESSAGE(code_message, code_row, NULL,
+	[1] = REQUIRED(code_row, key.kind),
+	[2] = OPTIONAL(code_row, key.number, 0),
+	[3] = REQUIRED(code_row, key.reason),
+	[4] = PHRASE(code_row, key.place),
+	[5] = PHRASE(code_row, key.target),
+	[6] = REQUIRED(code_row, count),
+	[7] = OPTIONAL(code_row, ns, 0),
 );
 
 MESSAGE(kvm_stat_message, kvm_stat, compare_one_word,
@@ -155,6 +173,7 @@ MESSAGE(vcpu_message, vcpu, compare_one_word,
 	[10] = FIGURES(vcpu, counters),
 	[11] = LIST(vcpu, culprits.rows, culprit_message, .only_with = WITH_CULPRITS),
 	[12] = NESTED(vcpu, kvm_stats, kvm_stats_message, .only_with = WITH_KVM_STATS),
+	[13] = LIST(vcpu, code, code_message, .only_with = WITH_THUNKS | WITH_HANDLERS),
 );
 
 MESSAGE(drives_message, vm_drives, NULL,
@@ -233,6 +252,7 @@ MESSAGE(interval_message, snapshot, NULL,
 	[10] = OPTIONAL(snapshot, gaps, 0),
 	[11] = CHOICE(snapshot, has_hangs, true),
 	[12] = FIGURES(snapshot, taken_cpus),
+	[13] = FIGURES(snapshot, code_rests, .only_with = WITH_THUNKS | WITH_HANDLERS),
 );
 /* clang-format on */
 

@@ -150,8 +150,8 @@ static void read_vcpu(struct codec *codec, struct vcpu *vcpu, unsigned features,
 		if (features & (WITH_PROBES | WITH_WALKS)) {
 			for (int way = 0; way < FIRST_WAYS; way++)
 				NUMBER(row->probed.exits[way]);
-			NUMBER(row->probed.cr_calls);
-			NUMBER(row->probed.cr_ns);
+			NUMBER(row->probed.handler_calls);
+			NUMBER(row->probed.handler_ns);
 			NUMBER(row->probed.walks);
 		}
 	}

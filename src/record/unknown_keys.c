@@ -91,6 +91,37 @@ static void fold_culprits(struct culprit_rows *culprits)
 	culprit_rows_free(&stored);
 }
 
+static bool is_known_code(struct code_row *row, void *unused)
+{
+	struct code_key *key = &row->key;
+
+	(void)unused;
+	memset(key->place + strlen(key->place), 0, sizeof(key->place) - strlen(key->place));
+	memset(key->target + strlen(key->target), 0, sizeof(key->target) - strlen(key->target));
+	key->reason = key->reason > KNOWN_KEY_BITS ? KEY_OTHER : key->reason;
+	return key->kind < CODE_ASLEEP && key->number < BUCKETS;
+}
+
+static int compare_code_keys(const void *left, const void *right)
+{
+	return compare_words(left, right, sizeof(struct code_key) / sizeof(uint64_t));
+}
+
+static void fold_code(struct vcpu *vcpu)
+{
+	vec_filter(vcpu->code, is_known_code, NULL);
+
+	struct vcpu stored = { .code = vcpu->code };
+
+	if (!stored.code.count)
+		return;
+	qsort(stored.code.items, stored.code.count, sizeof(struct code_row), compare_code_keys);
+	memset(&vcpu->code, 0, sizeof(vcpu->code));
+	vec_each(row, stored.code)
+		code_row_add(vcpu, row);
+	vec_free(stored.code);
+}
+
 static void drop_stats_from(struct kvm_stats *stats, uint64_t index)
 {
 	while (stats->rows.count && stats->rows.items[stats->rows.count - 1].index >= index)
@@ -106,6 +137,7 @@ void fold_unknown_keys(struct vm *vm)
 		fold_reasons(vcpu);
 		fold_causes(&vcpu->causes);
 		fold_culprits(&vcpu->culprits);
+		fold_code(vcpu);
 		drop_stats_from(&vcpu->kvm_stats, VCPU_STATS);
 	}
 }

@@ -80,7 +80,7 @@ static unsigned features_shown(const struct top *top)
 		group_key.cause_flags != ANY || lists_causes(top, group_key) ? WITH_CAUSES : 0;
 
 	if (top->page == PAGE_DISPATCH)
-		wanted = WITH_DISPATCH | (top->wants_probes ? WITH_PROBES : 0);
+		wanted = WITH_DISPATCH | (top->wants_probes ? WITH_PROBES | WITH_THUNKS : 0);
 	if (top->page == PAGE_ADVICE)
 		wanted = ADVICE_FEATURES;
 	return wanted;

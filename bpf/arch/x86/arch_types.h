@@ -18,7 +18,7 @@
 #define PFERR_RSVD 8
 
 struct pt_regs {
-	unsigned long others[13], si, di;
+	unsigned long r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)

@@ -5,16 +5,18 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "arch/x86/dispatch/branch_costs.h"
 #include "arch/x86/dispatch/code.h"
 #include "arch/x86/dispatch/figures.h"
-#include "arch/x86/dispatch/kernel_text.h"
-#include "collect/live_symbols.h"
+#include "collect/arch/x86_code.h"
 #include "host/facts.h"
 #include "symbols/files.h"
 #include "util/files.h"
 
+#define EMPTY_CALLS 201
 #define REPORT_IT "Report this as a bug, with the kernel's release."
 
 static bool peek(void *context, uint64_t address, void *buffer, size_t size)
@@ -44,34 +46,26 @@ static uint64_t address_of(void *context, const char *name)
 	return live_symbols_address(context, name);
 }
 
-/* The running kernel's functions. The members point at each other, so never copy this. */
-struct live_code {
-	struct kernel_code code;
-	struct live_symbols live;
-	struct symbols all;
-};
-
-/* False if the kernel hides its addresses. Call close_code() either way. */
-static bool open_code(struct live_code *kernel, const struct programs *programs)
+bool open_code(struct live_code *kernel, const struct programs *programs, const struct symbols *all)
 {
 	const struct load_plan *plan = &programs->plan;
 
 	*kernel = (struct live_code){ .live.bpf = programs->bpf };
 	kernel->code = (struct kernel_code){ plan->isa,
-					     NULL,
+					     all,
 					     symbol_at,
 					     address_of,
 					     peek,
 					     &kernel->live,
 					     plan->arch.vmcb_offset,
 					     plan->arch.exit_code_offset };
-	if (live_symbols_address(&kernel->live, "_stext"))
+	if (all || live_symbols_address(&kernel->live, "_stext"))
 		return true;
 	kernel->code.symbols = &kernel->all;
 	return !symbols_load(&kernel->all, "/proc/kallsyms");
 }
 
-static void close_code(struct live_code *kernel)
+void close_code(struct live_code *kernel)
 {
 	symbols_free(&kernel->all);
 	live_symbols_free(&kernel->live);
@@ -83,7 +77,7 @@ static void decode(struct probes *probes, const struct programs *programs)
 	struct dispatch_facts *facts = &probes->facts;
 	struct live_code kernel;
 
-	if (open_code(&kernel, programs))
+	if (open_code(&kernel, programs, NULL))
 		decode_routes(&kernel.code, &facts->routes);
 	else
 		facts->routes.problem = "/proc/kallsyms gives no addresses";
@@ -162,7 +156,7 @@ static bool attach_by_address(struct attempt *attempt, struct bpf_program *progr
 			      const char *module, const char *name, uint64_t offset)
 {
 	if (!attempt->has_code)
-		attempt->has_addresses = open_code(&attempt->kernel, attempt->programs);
+		attempt->has_addresses = open_code(&attempt->kernel, attempt->programs, NULL);
 	attempt->has_code = true;
 	if (!attempt->has_addresses)
 		return refuse(
@@ -216,43 +210,97 @@ static void note_probe(struct attempt *attempt, enum probe probe, bool attached,
 	}
 }
 
+/* The probe that comes last runs first, so the one that reads the clock comes first. */
+static bool attach_timing(struct attempt *attempt, const char *function)
+{
+	const struct kvmlens_bpf *bpf = attempt->programs->bpf;
+	const char *vendor = isa_of(attempt->programs->plan.isa)->module;
+
+	return attach(attempt, bpf->progs.kvmlens_handler_call, vendor, function, 0) &&
+	       attach(attempt, bpf->progs.kvmlens_handler_return, vendor, function, 0);
+}
+
+/* Times getppid(), which does next to nothing, as a handler is timed. Returns the median, or 0. */
+static uint64_t measure_timing(struct attempt *attempt)
+{
+	const struct kvmlens_bpf *bpf = attempt->programs->bpf;
+	struct probes *probes = attempt->probes;
+	size_t before = probes->links.count;
+	uint64_t times[EMPTY_CALLS] = { 0 };
+
+	if (attach_at(attempt, bpf->progs.kvmlens_empty_call, "__x64_sys_getppid", 0) &&
+	    attach_at(attempt, bpf->progs.kvmlens_empty_return, "__x64_sys_getppid", 0))
+		for (int i = 0; i < EMPTY_CALLS; i++) {
+			syscall(SYS_getppid);
+			times[i] = bpf->bss->empty_ns;
+		}
+	while (probes->links.count > before)
+		bpf_link__destroy(probes->links.items[--probes->links.count]);
+	qsort(times, EMPTY_CALLS, sizeof(*times), compare_one_word);
+	return times[EMPTY_CALLS / 2];
+}
+
+/* A handler that the compiler has inlined has no call of its own, so time the function around all.
+ */
+static void time_handlers(struct attempt *attempt)
+{
+	struct dispatch_facts *facts = &attempt->probes->facts;
+	const char *exit_handler = attempt->programs->plan.arch.exit_handler;
+	const char *function = facts->routes.problem ? exit_handler : facts->routes.branch_function;
+
+	attempt->programs->bpf->bss->times_exit_handler = strstr(function, "handle_exit");
+	facts->timing_ns = measure_timing(attempt);
+	note_probe(attempt, PROBE_HANDLERS, attach_timing(attempt, function), "handler probe",
+		   "times each exit's handler");
+}
+
 static void attach_to_dispatch(struct attempt *attempt)
 {
 	const struct kvmlens_bpf *bpf = attempt->programs->bpf;
 	const struct load_plan *plan = &attempt->programs->plan;
 	const struct routes *routes = &attempt->probes->facts.routes;
-	const char *vendor = isa_of(plan->isa)->module, *cr = cr_handler(plan->isa);
+	const char *vendor = isa_of(plan->isa)->module;
 
+	if (bpf->bss->times_handlers)
+		time_handlers(attempt);
 	note_probe(
 		attempt, PROBE_SLOW_PATH,
 		attach(attempt, bpf->progs.kvmlens_slow_path, vendor, plan->arch.exit_handler, 0),
 		"fast path probe", "counts the exits that take the fast path");
+	if (bpf->bss->times_handlers)
+		return;
 	if (!routes->problem)
 		note_probe(attempt, PROBE_TABLE,
 			   attach(attempt, bpf->progs.kvmlens_table_branch, vendor,
 				  routes->branch_function, routes->branch_offset),
 			   "table probe", "counts the branches through the handler table");
-	note_probe(attempt, PROBE_CR,
-		   attach(attempt, bpf->progs.kvmlens_cr_call, vendor, cr, 0) &&
-			   attach(attempt, bpf->progs.kvmlens_cr_return, vendor, cr, 0),
-		   "CR probe", "times the handler of control registers");
+	note_probe(attempt, PROBE_CR, attach_timing(attempt, cr_handler(plan->isa)), "CR probe",
+		   "times the handler of control registers");
 }
 
+/* While the handlers are timed, no other probe may lie within them. */
 static void attach_all(struct probes *probes, const struct programs *programs,
 		       struct checkup *checkup)
 {
 	struct attempt attempt = { .probes = probes, .programs = programs, .checkup = checkup };
 	struct bpf_program *walk = programs->bpf->progs.kvmlens_walk;
 
+	programs->bpf->bss->times_handlers = probes->features & WITH_HANDLERS;
 	if (probes->features & WITH_PROBES)
 		attach_to_dispatch(&attempt);
-	note_probe(&attempt, PROBE_WALKS,
-		   attach(&attempt, walk, "kvm", "paging64_walk_addr_generic", 0) &&
-			   attach(&attempt, walk, "kvm", "paging32_walk_addr_generic", 0) &&
-			   (programs->plan.isa != ISA_VMX ||
-			    attach(&attempt, walk, "kvm", "ept_walk_addr_generic", 0)),
-		   "walk probe", "counts walks of guests' page tables");
+	if (!(probes->features & WITH_HANDLERS))
+		note_probe(&attempt, PROBE_WALKS,
+			   attach(&attempt, walk, "kvm", "paging64_walk_addr_generic", 0) &&
+				   attach(&attempt, walk, "kvm", "paging32_walk_addr_generic", 0) &&
+				   (programs->plan.isa != ISA_VMX ||
+				    attach(&attempt, walk, "kvm", "ept_walk_addr_generic", 0)),
+			   "walk probe", "counts walks of guests' page tables");
 	close_code(&attempt.kernel);
+}
+
+bool probes_load_symbols(struct probes *probes)
+{
+	return probes->symbols.functions.count || !symbols_load(&probes->symbols, "/proc/kallsyms");
 }
 
 static void detach_all(struct probes *probes)
@@ -260,6 +308,8 @@ static void detach_all(struct probes *probes)
 	vec_each(link, probes->links)
 		bpf_link__destroy(*link);
 	vec_free(probes->links);
+	thunks_stop(probes);
+	symbols_free(&probes->symbols);
 	probes->facts.probes = 0;
 }
 
@@ -283,6 +333,8 @@ void probes_switch(struct probes *probes, const struct programs *programs, unsig
 		return;
 	detach_all(probes);
 	probes->features = features & ANY_PROBES;
+	if (features & WITH_THUNKS)
+		thunks_start(probes, programs);
 	if (probes->features)
 		attach_all(probes, programs, checkup);
 }

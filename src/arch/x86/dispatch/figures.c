@@ -37,6 +37,11 @@ unsigned working_probes(const struct snapshot *snapshot)
 	return snapshot->probe_misses ? 0 : snapshot->dispatch->probes;
 }
 
+bool counts_all_thunks(const struct snapshot *snapshot)
+{
+	return snapshot->features & WITH_THUNKS && working_probes(snapshot) & PROBE_THUNKS;
+}
+
 static struct figure figure(uint64_t value, enum source source)
 {
 	return (struct figure){ value, value == UNKNOWN ? SOURCE_NONE : source };
@@ -124,14 +129,19 @@ struct dispatch_row dispatch_of(const struct snapshot *snapshot, const struct gr
 	figures[FIGURE_HANDLER_CALLS] =
 		figure(add_known(figures[FIGURE_DIRECT].value, figures[FIGURE_TABLE].value),
 		       SOURCE_INFERRED);
-	if (working_probes(snapshot) & PROBE_CR &&
-	    (row.handler ? !strcmp(row.handler, cr_handler(snapshot->host.isa))
-			 : group->probed.cr_calls)) {
-		figures[FIGURE_HANDLER_CALLS] = figure(group->probed.cr_calls, SOURCE_COUNTED);
-		figures[FIGURE_HANDLER_NS] = figure(group->probed.cr_ns, SOURCE_COUNTED);
+	if (working_probes(snapshot) & PROBE_HANDLERS ||
+	    (working_probes(snapshot) & PROBE_CR &&
+	     (row.handler ? !strcmp(row.handler, cr_handler(snapshot->host.isa))
+			  : group->probed.handler_calls))) {
+		figures[FIGURE_HANDLER_CALLS] = figure(group->probed.handler_calls, SOURCE_COUNTED);
+		figures[FIGURE_HANDLER_NS] = figure(group->probed.handler_ns, SOURCE_COUNTED);
 	}
 	if (working_probes(snapshot) & PROBE_WALKS)
 		figures[FIGURE_WALKS] = figure(group->probed.walks, SOURCE_COUNTED);
+	if (counts_all_thunks(snapshot))
+		figures[FIGURE_ALL_THUNK_HITS] =
+			figure(group->probed.thunk_hits,
+			       facts->thunks.sites ? SOURCE_COUNTED : SOURCE_DECODED);
 	return row;
 }
 

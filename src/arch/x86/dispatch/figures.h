@@ -23,6 +23,7 @@ enum dispatch_figure {
 	FIGURE_HANDLER_CALLS,
 	FIGURE_HANDLER_NS,
 	FIGURE_WALKS,
+	FIGURE_ALL_THUNK_HITS,
 	FIGURES,
 };
 
@@ -41,6 +42,9 @@ struct dispatch_row dispatch_of(const struct snapshot *snapshot, const struct gr
 
 /* Returns 0 if the probes have missed exits, as they do after a reload of the vendor module. */
 unsigned working_probes(const struct snapshot *snapshot);
+
+/* Whether every thunk site of KVM's modules was watched, and not only the dispatch branch. */
+bool counts_all_thunks(const struct snapshot *snapshot);
 
 /* The kind of branch that was decoded, or else the kind that the Spectre v2 status suggests. */
 enum branch_kind branch_of(const struct dispatch_facts *facts);

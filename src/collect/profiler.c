@@ -1,0 +1,74 @@
+#include "collect/profiler.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "host/facts.h"
+#include "util/parse.h"
+
+static bool attach_to_cpus(struct profiler *profiler, struct kvmlens_bpf *bpf,
+			   struct perf_event_attr event)
+{
+	event.size = sizeof(event);
+	for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
+		int fd = (int)syscall(SYS_perf_event_open, &event, -1, cpu, -1,
+				      PERF_FLAG_FD_CLOEXEC);
+
+		if (fd < 0 && errno == ENODEV) /* the CPU is offline */
+			continue;
+
+		struct bpf_link *link =
+			fd < 0 ? NULL : bpf_program__attach_perf_event(bpf->progs.kvmlens_tick, fd);
+		int error = errno;
+
+		if (!link) {
+			if (fd >= 0)
+				close(fd);
+			profiler_stop(profiler);
+			errno = error;
+			return false;
+		}
+		*vec_push(profiler->links) = link;
+	}
+	return profiler->links.count;
+}
+
+/* A fixed period, since at a fixed frequency the kernel would make up for the guests' cycles. */
+bool profiler_start(struct profiler *profiler, struct kvmlens_bpf *bpf, uint64_t rate,
+		    struct stacks *stacks, struct checkup *checkup)
+{
+	struct host_setup cpu = { 0 };
+
+	host_read_cpu_setup(&cpu);
+	bpf->bss->sample_ns = stacks->sample_ns = NS_PER_S / rate;
+	stacks->event = "cycles";
+	if (cpu.cpu_mhz &&
+	    attach_to_cpus(profiler, bpf,
+			   (struct perf_event_attr){ PERF_TYPE_HARDWARE,
+						     .config = PERF_COUNT_HW_CPU_CYCLES,
+						     .sample_period = cpu.cpu_mhz * 1000000 / rate,
+						     .exclude_guest = true }))
+		return true;
+	stacks->event = "cpu-clock";
+	bpf->bss->samples_by_clock = true;
+	if (attach_to_cpus(profiler, bpf,
+			   (struct perf_event_attr){ PERF_TYPE_SOFTWARE,
+						     .config = PERF_COUNT_SW_CPU_CLOCK,
+						     .sample_period = stacks->sample_ns }))
+		return true;
+	checkup_note(
+		checkup, "samples", CHECK_FAIL,
+		"Let it call perf_event_open, which a seccomp filter or a security module may forbid.",
+		"no CPU can be sampled (%s)", strerror(errno));
+	return false;
+}
+
+void profiler_stop(struct profiler *profiler)
+{
+	vec_each(link, profiler->links)
+		bpf_link__destroy(*link);
+	vec_free(profiler->links);
+}
