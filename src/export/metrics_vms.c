@@ -181,7 +181,7 @@ static const struct {
 	  print_io_waits, true },
 	{ { "kvmlens_cpu_seconds_total", "counter", "Host CPU that the VM's threads used." },
 	  print_cpu, false },
-	{ { "kvmlens_thunk_hits_total", "counter", "Exits that reached their handler through an indirect thunk." },
+	{ { "kvmlens_thunk_hits_total", "counter", "Exits that reached their handler through an indirect thunk. Only the dispatch branch is counted." },
 	  print_thunk_hits, false },
 	{ { "kvmlens_finding", "gauge", "What kvmlens advise says of the last window." },
 	  print_findings, false },

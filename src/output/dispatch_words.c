@@ -24,6 +24,45 @@ struct sentence say_branch(const struct dispatch_facts *facts)
 	return sentence;
 }
 
+struct sentence say_sites(const struct snapshot *snapshot)
+{
+	const struct thunk_facts *facts = &snapshot->dispatch->thunks;
+	struct sentence sentence = { "No branch in KVM's modules goes through a thunk." };
+
+	if (!(snapshot->features & WITH_THUNKS))
+		return (struct sentence){
+			"Thunks other than at the dispatch branch are unknown, since their sites had no probes."
+		};
+	if (!counts_all_thunks(snapshot))
+		snprintf(sentence.text, sizeof(sentence.text),
+			 "Thunks other than at the dispatch branch are unknown: %s.",
+			 *facts->problem ? facts->problem : "the probes have missed exits");
+	else if (facts->sites)
+		snprintf(sentence.text, sizeof(sentence.text),
+			 "KVM's modules have %s thunk sites. %s had probes%s.",
+			 say_count(facts->sites).text, say_count(facts->probed).text,
+			 facts->probed + facts->refused < facts->sites
+				 ? ", and the functions of the rest were watched for calls"
+				 : "");
+	return sentence;
+}
+
+struct sentence say_thunk_verdict(const struct snapshot *snapshot, const struct thunk_study *thunks,
+				  uint64_t busy_ns)
+{
+	uint64_t saved_ns = thunks_ns(snapshot->dispatch, thunks->one_target_hits);
+	struct sentence sentence;
+
+	snprintf(
+		sentence.text, sizeof(sentence.text),
+		"Estimate: all %s thunks cost %s. Direct calls at the sites with one target would save %s, or %s of busy vCPU time.",
+		say_count(thunks->hits).text,
+		say_duration(thunks_ns(snapshot->dispatch, thunks->hits)).text,
+		say_duration(saved_ns).text,
+		say_share(busy_ns == UNKNOWN ? UNKNOWN : share_of(saved_ns, busy_ns)).text);
+	return sentence;
+}
+
 struct sentence say_walker(const struct dispatch_facts *facts)
 {
 	static const struct sentence sentences[] = {

@@ -1,10 +1,12 @@
 #include "output/columns.h"
 #include "output/dispatch_words.h"
 #include "output/json_values.h"
+#include "output/thunks.h"
 #include "util/units.h"
 
-static json_t *row_object(const struct report *report, const struct group *group)
+static json_t *row_object(const struct page *page, const struct group *group)
 {
+	const struct report *report = page->rows;
 	json_t *row = json_of_row(report, group), *sources = json_object();
 
 	for (enum column_id id = COLUMN_FIGURES; id < COLUMN_HANDLER; id++)
@@ -14,6 +16,7 @@ static json_t *row_object(const struct report *report, const struct group *group
 		 json_of_text(column_cell(COLUMN_HANDLER, report, group).text
 				      ? source_names[SOURCE_DECODED]
 				      : NULL));
+	json_put(row, "handler_times", json_of_handler_times(page, group));
 	json_put(row, "source", sources);
 	return row;
 }
@@ -83,7 +86,7 @@ void json_print_dispatch(FILE *out, const struct page *page)
 	vec_each(group, page->vms->groups)
 		json_push(vms, vm_object(page->vms, group));
 	for (size_t i = 0; i < rows_shown(page, page->rows); i++)
-		json_push(rows, row_object(page->rows, &page->rows->groups.items[i]));
+		json_push(rows, row_object(page, &page->rows->groups.items[i]));
 
 	json_put(object, "mitigation", json_of_text(facts->mitigation));
 	json_put(object, "thunks_active", json_of_tristate(thunks_are_active(facts)));
@@ -98,6 +101,19 @@ void json_print_dispatch(FILE *out, const struct page *page)
 	json_put(object, "walker_fenced", json_of_tristate(facts->routes.walker_is_fenced));
 	json_put(object, "vms", vms);
 	json_put(object, "rows", rows);
-	json_put(object, "what_if", what_if_object(snapshot->host.isa, page->ladder));
+	json_put_thunks(object, page);
+
+	json_t *what_if = what_if_object(snapshot->host.isa, page->ladder);
+	const struct thunk_study *thunks = page->thunks;
+
+	if (json_is_object(what_if)) {
+		json_put(what_if, "all_thunks_ns",
+			 json_of_number(thunks->is_known ? thunks_ns(facts, thunks->hits)
+							 : UNKNOWN));
+		json_put(what_if, "one_target_saved_ns",
+			 json_of_number(thunks->is_known ? thunks_ns(facts, thunks->one_target_hits)
+							 : UNKNOWN));
+	}
+	json_put(object, "what_if", what_if);
 	json_print_line(out, object);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "arch/x86/dispatch/figures.h"
+#include "arch/x86/dispatch/thunk_study.h"
 #include "model/checkup.h"
 
 enum format {
@@ -19,7 +20,9 @@ struct page {
 	const struct report *rows, *vms;   /* sorted; the second is by VM alone */
 	size_t top;                        /* the most rows to print */
 	bool in_series, is_first;          /* one of many intervals */
-	const struct ladder_study *ladder; /* for dispatch */
+	const struct ladder_study *ladder; /* these three are for dispatch */
+	const struct thunk_study *thunks;
+	const struct filter *filter;
 };
 
 void table_print(FILE *out, const struct page *page);

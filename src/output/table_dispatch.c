@@ -5,19 +5,20 @@
 #include "output/listing.h"
 #include "output/remarks.h"
 #include "output/table.h"
+#include "output/thunks.h"
 #include "util/text.h"
 #include "util/units.h"
 
 static const enum column_id row_columns[] = {
 	COLUMN_REASON,
 	COLUMN_FIGURES + FIGURE_EXITS,
+	COLUMN_FIGURES + FIGURE_ALL_THUNK_HITS,
+	COLUMN_FIGURES + FIGURE_THUNK_HITS,
 	COLUMN_FIGURES + FIGURE_FAST_PATH,
 	COLUMN_FIGURES + FIGURE_DIRECT,
 	COLUMN_FIGURES + FIGURE_TABLE,
 	COLUMN_FIGURES + FIGURE_OTHER,
-	COLUMN_FIGURES + FIGURE_THUNK_HITS,
 	COLUMN_FIGURES + FIGURE_WALKS,
-	COLUMN_FIGURES + FIGURE_HANDLER_CALLS,
 	COLUMN_HANDLER,
 	COLUMN_COUNT,
 };
@@ -26,22 +27,6 @@ static const enum column_id vm_columns[] = {
 	COLUMN_KNOWN_AS, COLUMN_PID,           COLUMN_RATE,  COLUMN_OWNS_CR0_WP,
 	COLUMN_FB_CLEAR, COLUMN_FB_CLEAR_RATE, COLUMN_APICV, COLUMN_COUNT,
 };
-
-static void print_own_times(FILE *out, const struct page *page)
-{
-	const struct report *rows = page->rows;
-
-	for (size_t i = 0; i < rows_shown(page, rows); i++) {
-		const struct group *group = &rows->groups.items[i];
-		uint64_t ns = column_cell(COLUMN_FIGURES + FIGURE_HANDLER_NS, rows, group).number;
-
-		if (ns != UNKNOWN && group->probed.handler_calls)
-			fprintf(out, "%s took %s for %s%s, %s a call, with a part of its probes.\n",
-				cr_handler(rows->snapshot->host.isa), say_duration(ns).text,
-				group->reason.name, group->nested ? " (L2)" : "",
-				say_duration(ns / group->probed.handler_calls).text);
-	}
-}
 
 static void print_candidates(FILE *out, const struct what_if *what_if,
 			     const struct snapshot *snapshot)
@@ -65,9 +50,10 @@ static void print_candidates(FILE *out, const struct what_if *what_if,
 	listing_print(out, &table);
 }
 
-static void print_what_if(FILE *out, const struct ladder_study *study,
-			  const struct snapshot *snapshot)
+static void print_what_if(FILE *out, const struct page *page)
 {
+	const struct snapshot *snapshot = page->rows->snapshot;
+	const struct ladder_study *study = page->ladder;
 	const struct what_if *what_if = &study->what_if;
 
 	fprintf(out,
@@ -82,9 +68,15 @@ static void print_what_if(FILE *out, const struct ladder_study *study,
 		fputs(what_if->best_ladder.count ? "\n" : " none at all\n", out);
 	}
 	fprintf(out, "%s\n", say_ladder_verdict(study).text);
-	if (snapshot->dispatch->probes && what_if->best_saved_ns > 0)
+	if (page->thunks->hits) {
+		text_print_wrapped(out, 0,
+				   say_thunk_verdict(snapshot, page->thunks, study->busy_ns).text);
+		fputs("The probes slow each exit many times over, so hold that saving against the busy time of\n'kvmlens stat'.\n",
+		      out);
+	} else if (snapshot->dispatch->probes && what_if->best_saved_ns > 0) {
 		fputs("The probes slow each exit, which lowers that share; --no-probes leaves the probes out.\n",
 		      out);
+	}
 }
 
 void table_print_dispatch(FILE *out, const struct page *page)
@@ -103,11 +95,12 @@ void table_print_dispatch(FILE *out, const struct page *page)
 		table_print_groups(out, page, page->rows, row_columns);
 		fprintf(out, "%s%s\n", SOURCE_LEGEND,
 			working_probes(snapshot) ? "" : " ? needs a probe.");
-		print_own_times(out, page);
+		table_print_thunks(out, page);
+		table_print_handler_times(out, page);
 	}
 	table_print_groups(out, page, page->vms, vm_columns);
 	table_print_inhibits(out, page->vms);
 	if (page->rows->groups.count && page->ladder->is_known)
-		print_what_if(out, page->ladder, snapshot);
+		print_what_if(out, page);
 	remarks_print(out, "", page->rows);
 }

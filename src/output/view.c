@@ -9,12 +9,16 @@ void view_print(FILE *out, enum format format, const struct view *view,
 {
 	bool is_dispatch = view->by & BY_DISPATCH;
 	struct ladder_study study = { 0 };
+	struct thunk_study thunks = { 0 };
 	struct report rows, vms;
-	struct page page = { &rows,     &vms,     view->top,
-			     in_series, is_first, is_dispatch ? &study : NULL };
+	struct page page = { &rows,     &vms,        view->top,
+			     in_series, is_first,    is_dispatch ? &study : NULL,
+			     &thunks,   view->filter };
 
-	if (is_dispatch)
+	if (is_dispatch) {
 		study_ladder(&study, snapshot, view->filter, WHOLE_HOST);
+		study_thunks(&thunks, snapshot, view->filter);
+	}
 	report_build(&rows, snapshot, view->filter, WHOLE_HOST, view->by);
 	report_build(&vms, snapshot, view->filter, WHOLE_HOST, BY_VM);
 	name_guest_code(&rows, &view->guest_code);
@@ -35,4 +39,5 @@ void view_print(FILE *out, enum format format, const struct view *view,
 	report_free(&rows);
 	report_free(&vms);
 	what_if_free(&study.what_if);
+	thunk_study_free(&thunks);
 }

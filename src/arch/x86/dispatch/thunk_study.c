@@ -1,0 +1,166 @@
+#include "arch/x86/dispatch/thunk_study.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "arch/x86/dispatch/figures.h"
+
+/* Sums the rows of one kind over the vCPUs and reasons that the filter takes. */
+static struct vcpu sum_of_kind(const struct snapshot *snapshot, const struct filter *filter,
+			       enum code_kind kind)
+{
+	struct vcpu sum = { 0 };
+
+	vec_each(vm, snapshot->vms)
+		vec_each(vcpu, vm->vcpus) {
+			if (!filter_takes_vm(filter, &vm->identity) ||
+			    !filter_takes_vcpu(filter, vcpu->id))
+				continue;
+			vec_each(row, vcpu->code)
+				if (row->key.kind == kind && !(row->key.reason & KEY_NO_EXIT_YET) &&
+				    filter_takes_reason(filter, snapshot->host.isa,
+							row->key.reason))
+					code_row_add(&sum, row);
+		}
+	return sum;
+}
+
+static int most_hits_first(const void *left, const void *right)
+{
+	const struct code_row *a = left, *b = right;
+
+	return compare_one_word(&b->count, &a->count) ?: memcmp(&a->key, &b->key, sizeof(a->key));
+}
+
+static int by_site_and_target(const void *left, const void *right)
+{
+	const struct code_row *const *a = left, *const *b = right;
+
+	return strcmp((*a)->key.place, (*b)->key.place) ?: strcmp((*a)->key.target, (*b)->key.target) ?: (*a > *b) - (*a < *b);
+}
+
+static int busiest_site_first(const void *left, const void *right)
+{
+	const struct ranked_site *a = left, *b = right;
+
+	return compare_one_word(&b->hits, &a->hits) ?: strcmp(a->site, b->site);
+}
+
+/* Takes the rows of one site, by their targets. */
+static struct ranked_site rank_site(const struct code_row *const *rows, size_t count)
+{
+	struct ranked_site site = { rows[0]->key.place };
+	VEC(struct reason_hits {
+		uint64_t reason;
+		uint64_t hits;
+	})
+	reasons = { 0 };
+	uint64_t target_hits = 0, most = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct code_row *row = rows[i];
+		uint64_t reason_hits = vec_get(reasons, row->key.reason)->hits += row->count;
+
+		if (!i || strcmp(row->key.target, rows[i - 1]->key.target) != 0) {
+			site.targets++;
+			target_hits = 0;
+		}
+		site.hits += row->count;
+		target_hits += row->count;
+		if (target_hits >= site.top_hits) {
+			site.top_hits = target_hits;
+			site.top_target = row->key.target;
+		}
+		if (reason_hits >= most) {
+			most = reason_hits;
+			site.top_reason = row->key.reason;
+		}
+	}
+	site.reasons = reasons.count;
+	vec_free(reasons);
+	return site;
+}
+
+static void rank_sites(struct thunk_study *study)
+{
+	VEC(const struct code_row *) rows = { 0 };
+
+	vec_each(row, study->rows)
+		*vec_push(rows) = row;
+	qsort(rows.items, rows.count, sizeof(void *), by_site_and_target);
+	for (size_t first = 0, end = 1; first < rows.count; end++) {
+		if (end < rows.count &&
+		    !strcmp(rows.items[end]->key.place, rows.items[first]->key.place))
+			continue;
+
+		struct ranked_site site = rank_site(rows.items + first, end - first);
+
+		*vec_push(study->sites) = site;
+		study->hits += site.hits;
+		study->one_target_hits += has_one_target(&site) ? site.top_hits : 0;
+		first = end;
+	}
+	qsort(study->sites.items, study->sites.count, sizeof(struct ranked_site),
+	      busiest_site_first);
+	vec_free(rows);
+}
+
+void study_thunks(struct thunk_study *study, const struct snapshot *snapshot,
+		  const struct filter *filter)
+{
+	*study = (struct thunk_study){ counts_all_thunks(snapshot) };
+	if (!study->is_known)
+		return;
+
+	struct vcpu hits = sum_of_kind(snapshot, filter, CODE_THUNK);
+	struct vcpu missed = sum_of_kind(snapshot, filter, CODE_MISSED);
+
+	vec_each(row, hits.code)
+		*vec_push(study->rows) = *row;
+	vec_each(row, missed.code)
+		*vec_push(study->missed) = *row;
+	vec_free(hits.code);
+	vec_free(missed.code);
+	if (study->missed.count)
+		qsort(study->missed.items, study->missed.count, sizeof(struct code_row),
+		      most_hits_first);
+	if (!study->rows.count)
+		return;
+	qsort(study->rows.items, study->rows.count, sizeof(struct code_row), most_hits_first);
+	rank_sites(study);
+}
+
+void thunk_study_free(struct thunk_study *study)
+{
+	vec_free(study->rows);
+	vec_free(study->missed);
+	vec_free(study->sites);
+}
+
+bool has_one_target(const struct ranked_site *site)
+{
+	return (unsigned __int128)site->top_hits * 100 >=
+	       (unsigned __int128)site->hits * ONE_TARGET_PERCENT;
+}
+
+uint64_t thunks_ns(const struct dispatch_facts *facts, uint64_t hits)
+{
+	return MIN((unsigned __int128)hits * facts->costs.table_ps / PS_PER_NS, INT64_MAX);
+}
+
+struct tally handler_times(const struct snapshot *snapshot, const struct filter *filter,
+			   uint64_t reason)
+{
+	struct vcpu sum = sum_of_kind(snapshot, filter, CODE_HANDLER);
+	struct tally times = { 0 };
+
+	vec_each(row, sum.code)
+		if (row->key.reason == reason) {
+			histogram_count(&times.histogram, row->key.number, row->count);
+			times.exits = times.timed += row->count;
+			times.ns[PART_KERNEL] += row->ns;
+			times.max_ns = bucket_floor(row->key.number + 1); /* the buckets rise */
+		}
+	vec_free(sum.code);
+	return times;
+}

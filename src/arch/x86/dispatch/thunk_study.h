@@ -1,0 +1,33 @@
+/* Which thunk sites cost most, and which of them a direct or static call could serve. */
+#pragma once
+
+#include "model/filter.h"
+
+/* A site has one target if that takes this share of its hits. */
+#define ONE_TARGET_PERCENT 95
+
+struct ranked_site {
+	const char *site, *top_target; /* they point into the study's rows */
+	uint64_t hits, top_hits, targets;
+	uint64_t top_reason, reasons;
+};
+
+struct thunk_study {
+	bool is_known;
+	VEC(struct code_row) rows;     /* by reason, site and target; the most hits first */
+	VEC(struct code_row) missed;   /* by reason and function */
+	VEC(struct ranked_site) sites; /* the most hits first */
+	uint64_t hits, one_target_hits;
+};
+
+void study_thunks(struct thunk_study *study, const struct snapshot *snapshot,
+		  const struct filter *filter);
+void thunk_study_free(struct thunk_study *study);
+
+bool has_one_target(const struct ranked_site *site);
+/* An estimate of what so many thunks cost more than direct calls. */
+uint64_t thunks_ns(const struct dispatch_facts *facts, uint64_t hits);
+
+/* The times of one reason's handler, as a tally's stall. The caller frees it. */
+struct tally handler_times(const struct snapshot *snapshot, const struct filter *filter,
+			   uint64_t reason);
