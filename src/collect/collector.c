@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "collect/code_reader.h"
@@ -24,6 +25,7 @@
 #define DEAD_SHARE 32
 #define START_UP_NS (2 * NS_PER_S)
 #define FOLLOW_FILES_NS (2 * NS_PER_S)
+#define HURRIED_NICE (-10)
 #define BTF_HEAP_BYTES (32 << 20)
 
 struct collector {
@@ -431,7 +433,7 @@ static bool begin_watching(struct collector *collector, struct checkup *checkup)
 	return true;
 }
 
-struct collector *collector_start(const struct collector_options *options, struct checkup *checkup)
+static struct collector *start(const struct collector_options *options, struct checkup *checkup)
 {
 	struct collector *collector = allocated(calloc(1, sizeof(*collector)));
 
@@ -459,6 +461,20 @@ struct collector *collector_start(const struct collector_options *options, struc
 	}
 	collector_stop(collector);
 	return NULL;
+}
+
+/* The guests pay for each probe from when it is set, so setting the rest should not wait for them.
+ */
+struct collector *collector_start(const struct collector_options *options, struct checkup *checkup)
+{
+	int usual = getpriority(PRIO_PROCESS, 0);
+	bool hurries = options->features & WITH_THUNKS && !usual &&
+		       !setpriority(PRIO_PROCESS, 0, HURRIED_NICE);
+	struct collector *collector = start(options, checkup);
+
+	if (hurries)
+		setpriority(PRIO_PROCESS, 0, usual);
+	return collector;
 }
 
 void collector_stop(struct collector *collector)

@@ -64,7 +64,7 @@ static void print_limits(FILE *out, const struct page *page)
 	uint64_t missed = 0, others = snapshot->code_rests[REST_NO_VCPU];
 
 	if (facts->refused) {
-		fprintf(out, "%s sites could not be probed, so their hits are missing:",
+		fprintf(out, "%s sites could not be probed, so any hits of theirs are missing:",
 			say_count(facts->refused).text);
 		for (size_t i = 0; i < MIN(facts->refused, COUNT_OF(facts->refused_sites)); i++)
 			print_name(out, i, facts->refused_sites[i]);

@@ -3,9 +3,10 @@
  * remove, so one cheap link first finds out which functions run at all, and keeps watching the
  * rest.
  */
-#include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "arch/x86/dispatch/figures.h"
 #include "arch/x86/dispatch/sites.h"
@@ -15,6 +16,7 @@
 #include "util/parse.h"
 
 #define SURVEY_NS (700 * NS_PER_MS)
+#define REMOVERS 16
 #define LOOK_GAP_NS (250 * NS_PER_MS)
 
 /* The sites of one function. */
@@ -27,6 +29,7 @@ struct thunk_probes {
 	site_list sites;
 	VEC(struct site_group) groups;
 	VEC(struct bpf_link *) links;
+	size_t removed;
 	uint64_t survey_ends;
 };
 
@@ -172,6 +175,8 @@ uint64_t thunks_tend(struct probes *probes, struct kvmlens_bpf *bpf)
 			probes->sites_to_go += group->end - group->next;
 		}
 	}
+	if (now < thunks->survey_ends)
+		return thunks->survey_ends;
 	if (next) {
 		size_t index = next - thunks->groups.items;
 
@@ -180,8 +185,6 @@ uint64_t thunks_tend(struct probes *probes, struct kvmlens_bpf *bpf)
 			bpf->bss->function_states[index] = FUNCTION_PROBED;
 		return now;
 	}
-	if (now < thunks->survey_ends)
-		return thunks->survey_ends;
 	if (facts->refused && !facts->probed)
 		snprintf(facts->problem, sizeof(facts->problem), "the kernel refused every probe");
 	probes->has_thunks_ready = true;
@@ -209,14 +212,31 @@ void probes_name_place(const struct probes *probes, const struct place_key *plac
 	}
 }
 
+static void *remove_probes(void *argument)
+{
+	struct thunk_probes *thunks = argument;
+
+	for (size_t index; (index = __atomic_fetch_add(&thunks->removed, 1, __ATOMIC_RELAXED)) <
+			   thunks->links.count;)
+		bpf_link__destroy(thunks->links.items[index]);
+	return NULL;
+}
+
+/* Each removal waits for RCU, and several threads can share a wait. */
 void thunks_stop(struct probes *probes)
 {
 	struct thunk_probes *thunks = probes->thunks;
+	pthread_t removers[REMOVERS];
+	size_t started = 0;
 
 	if (!thunks)
 		return;
-	vec_each(link, thunks->links)
-		bpf_link__destroy(*link);
+	while (started < MIN(REMOVERS, thunks->links.count) &&
+	       !pthread_create(&removers[started], NULL, remove_probes, thunks))
+		started++;
+	remove_probes(thunks);
+	while (started)
+		pthread_join(removers[--started], NULL);
 	vec_free(thunks->links);
 	vec_free(thunks->groups);
 	vec_free(thunks->sites);
