@@ -41,8 +41,7 @@ int kvmlens_tick(void *context)
 
 	if (!stats || !key)
 		return 0;
-	/* A tick in the guest makes an exit, and is taken only when KVM lets interrupts in again.
-	 */
+	/* A tick in the guest makes an exit, and is taken when KVM lets interrupts in again. */
 	if (stats->head.state == STATE_GUEST || (samples_by_clock && task->flags & PF_VCPU))
 		return count_rest(REST_IN_GUEST);
 	key->owner = owner_of_count(stats, CODE_ON_CPU);

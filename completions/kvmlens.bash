@@ -9,7 +9,7 @@ _kvmlens_commands() {
 _kvmlens_values() {
 	local option=$1 help=$2 kvmlens=$3
 	case $option in
-	--format) grep -e '--format=' <<<"$help" | grep -oE 'table|json|csv|html' ;;
+	--format) grep -e '--format=' <<<"$help" | grep -oE 'table|json|csv|html|folded' ;;
 	--by) grep -e '--by=' <<<"$help" | grep -owE 'vm|vcpu|reason|cause|rip' ;;
 	--reason) "$kvmlens" reasons --format csv | awk -F, 'NR > 1 { print $3; print $4 }' ;;
 	--part) sed -n 's/.*--part=PART .*: //p' <<<"$help" | sed 's/,\| or//g' ;;

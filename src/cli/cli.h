@@ -16,8 +16,9 @@ struct command {
 };
 
 extern const struct command top_command, stat_command, why_command, advise_command,
-	dispatch_command, counters_command, trace_command, tune_command, record_command,
-	report_command, diff_command, export_command, doctor_command, reasons_command;
+	dispatch_command, profile_command, counters_command, trace_command, tune_command,
+	record_command, report_command, diff_command, export_command, doctor_command,
+	reasons_command;
 
 /* Prints the view of each snapshot, with the features that stat watches. */
 int stat_run(struct options *options);

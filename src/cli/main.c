@@ -18,9 +18,9 @@ static const struct command kvmlens = {
 	.subcommands =
 		(const struct command *const[]){
 			&top_command, &why_command, &stat_command, &advise_command,
-			&dispatch_command, &counters_command, &trace_command, &tune_command,
-			&record_command, &report_command, &diff_command, &export_command,
-			&doctor_command, &reasons_command, NULL },
+			&dispatch_command, &profile_command, &counters_command, &trace_command,
+			&tune_command, &record_command, &report_command, &diff_command,
+			&export_command, &doctor_command, &reasons_command, NULL },
 };
 
 static bool is_one_of(const char *word, const char *a, const char *b)

@@ -19,13 +19,18 @@ enum key {
 static error_t parse_output(int key, char *text, struct argp_state *state)
 {
 	struct options *options = state->input;
-	bool has_html = has_group(options, &html_output_options);
-	const char *const formats[] = { "table", "json", "csv", has_html ? "html" : NULL, NULL };
+	bool has_folded = has_group(options, &stack_output_options);
+	bool has_html = has_folded || has_group(options, &html_output_options);
+	const char *const formats[] = {
+		"table", "json", "csv", has_html ? "html" : NULL, has_folded ? "folded" : NULL, NULL
+	};
 
 	if (key == OPTION_FORMAT)
-		options->sink.format = take_choice(state, "--format", trim(text), formats,
-						   has_html ? "expected table, json, csv or html"
-							    : "expected table, json or csv");
+		options->sink.format =
+			take_choice(state, "--format", trim(text), formats,
+				    has_folded ? "expected table, json, csv, html or folded"
+				    : has_html ? "expected table, json, csv or html"
+					       : "expected table, json or csv");
 	else if (key == 'o')
 		options->sink.path = strcmp(text, "-") != 0 ? text : NULL;
 	else
@@ -41,6 +46,10 @@ const struct argp html_output_options =
 	OPTION_GROUP(parse_output,
 		     { "format", OPTION_FORMAT, "FORMAT", 0, "table (default), json, csv or html" },
 		     { "output", 'o', "FILE", 0, "Write to FILE" });
+const struct argp stack_output_options = OPTION_GROUP(
+	parse_output,
+	{ "format", OPTION_FORMAT, "FORMAT", 0, "table (default), json, csv, html or folded" },
+	{ "output", 'o', "FILE", 0, "Write to FILE" });
 
 static error_t parse_state_dir(int key, char *text, struct argp_state *state)
 {
@@ -128,7 +137,8 @@ void options_parse(struct options *options, const struct argp_child *groups, con
 		.session.collector = { .max_vcpus = DEFAULT_MAX_VCPUS,
 				       .max_vms = DEFAULT_MAX_VMS,
 				       .slower_than_ns = NS_PER_MS,
-				       .trace_rate = DEFAULT_TRACE_RATE },
+				       .trace_rate = DEFAULT_TRACE_RATE,
+				       .sample_rate = DEFAULT_SAMPLE_RATE },
 		.view = { &options->session.filter, .order = DEFAULT_ORDER, .top = SIZE_MAX },
 		.tune.state_dir = DEFAULT_STATE_DIR,
 	};

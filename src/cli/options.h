@@ -45,7 +45,8 @@ extern const struct argp watch_options, interval_options, counts_options, probe_
 extern const struct argp vm_options, filter_options, order_options, report_options, symbol_options;
 /* For a command that takes only a part of filter_options or report_options. */
 extern const struct argp vcpu_options, top_rows_options;
-extern const struct argp output_options, html_output_options, state_dir_options;
+extern const struct argp output_options, html_output_options, stack_output_options,
+	state_dir_options;
 /* recording_argument must come before watch_options, which refuses any argument. */
 extern const struct argp recording_argument, replay_options, range_options, also_record_options,
 	force_options;

@@ -265,7 +265,8 @@ static unsigned gaps_now(const struct collector *collector)
 	       !!(refused & WITH_MSR_RESULTS) << GAP_MSR_RESULTS |
 	       !!(refused & WITH_CULPRITS) << GAP_SWITCHES |
 	       !!(refused & WITH_FAULT_KINDS) << GAP_FAULT_KINDS |
-	       !!(refused & WITH_HALT_ENDS) << GAP_HALT_ENDS;
+	       !!(refused & WITH_HALT_ENDS) << GAP_HALT_ENDS |
+	       !!(refused & WITH_STACKS) << GAP_SLEEPS;
 }
 
 static void read_into(struct collector *collector, struct snapshot *snapshot)
@@ -377,13 +378,9 @@ bool collector_decode_again(struct collector *collector)
 	return probes_decode_again(&collector->features.probes, &collector->programs);
 }
 
-bool collector_is_setting_probes(const struct collector *collector, size_t *set, size_t *to_go)
+size_t collector_sites_to_go(const struct collector *collector)
 {
-	const struct probes *probes = &collector->features.probes;
-
-	*set = probes->facts.thunks.probed;
-	*to_go = probes->sites_to_go;
-	return probes->thunks && !probes->has_thunks_ready;
+	return collector->features.probes.sites_to_go;
 }
 
 static bool start_profiler(struct collector *collector, struct checkup *checkup)
@@ -463,8 +460,7 @@ static struct collector *start(const struct collector_options *options, struct c
 	return NULL;
 }
 
-/* The guests pay for each probe from when it is set, so setting the rest should not wait for them.
- */
+/* Guests pay for each probe once it is set, so setting the rest should not wait for them. */
 struct collector *collector_start(const struct collector_options *options, struct checkup *checkup)
 {
 	int usual = getpriority(PRIO_PROCESS, 0);

@@ -28,5 +28,5 @@ void collector_read(struct collector *collector, struct snapshot *snapshot);
 int collector_fd(const struct collector *collector);
 uint64_t collector_tend(struct collector *collector, struct snapshot *snapshot);
 
-/* Whether WITH_THUNKS was asked for and is not on yet. Gives how far its probes have come. */
-bool collector_is_setting_probes(const struct collector *collector, size_t *set, size_t *to_go);
+/* The thunk sites that are known to be in use, and have no probe yet. */
+size_t collector_sites_to_go(const struct collector *collector);

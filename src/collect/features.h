@@ -20,8 +20,7 @@ void features_drop_culprits(struct features *features);
 
 /* Keeps up with ignore_msrs and thunk sites. Returns when to call it again, on CLOCK_MONOTONIC. */
 uint64_t features_tend(struct features *features);
-/* WITH_THUNKS is on only once its probes are set. This waits for that, and tells of its progress.
- */
+/* WITH_THUNKS is on only once its probes are set. This waits for that, and shows progress. */
 void features_await_thunks(struct features *features);
 
 /* Returns the features that have been on for the whole time since the last call. */

@@ -53,7 +53,7 @@ bool profiler_start(struct profiler *profiler, struct kvmlens_bpf *bpf, uint64_t
 						     .exclude_guest = true }))
 		return true;
 	stacks->event = "cpu-clock";
-	bpf->bss->samples_by_clock = true;
+	bpf->bss->samples_by_clock = stacks->misses_masked_code = true;
 	if (attach_to_cpus(profiler, bpf,
 			   (struct perf_event_attr){ PERF_TYPE_SOFTWARE,
 						     .config = PERF_COUNT_SW_CPU_CLOCK,

@@ -45,7 +45,8 @@ struct builder {
 	/* Of the VM that is being read */
 	size_t pair;
 	double weight, surplus;
-	uint64_t roles; /* of the cause that is being visited */
+	uint64_t roles;                    /* of the cause that is being visited */
+	const struct probe_counts *probed; /* of the reason that is being visited, or NULL */
 };
 
 typedef void visit_exits(struct builder *, struct group_key, const struct tally *);
@@ -58,8 +59,11 @@ static void each_row(struct builder *builder, const struct vm *vm, visit_exits *
 
 		if (!filter_takes_vcpu(builder->filter, vcpu->id))
 			continue;
-		vec_each(row, vcpu->rows)
+		vec_each(row, vcpu->rows) {
+			builder->probed = &row->probed;
 			visit(builder, GROUP_KEY(vm->serial, id, row->key), &row->tally);
+		}
+		builder->probed = NULL;
 		if (!builder->diff->wanted_causes)
 			continue;
 		vec_each(row, vcpu->causes.rows) {
@@ -326,6 +330,8 @@ static void track_row(struct builder *builder, const struct diff_row *row,
 	struct track *track = &builder->tracks[row - builder->diff->total];
 
 	track_add(track, batching_of(builder, row)->batch, tally, builder->weight);
+	if (builder->probed)
+		track_add_probed(track, builder->probed, builder->weight);
 	track->surplus += builder->surplus * builder->weight * (double)tally_stall_ns(tally);
 }
 
@@ -431,8 +437,22 @@ static void name_majority(char mostly[CULPRIT_NAME_SIZE], const struct culprit_r
 			memcpy(mostly, row->key.name, CULPRIT_NAME_SIZE);
 }
 
+bool diff_has_probed(const struct diff *diff, const struct diff_row *row, enum measure measure)
+{
+	unsigned a = diff->sides[SIDE_A].probes, b = diff->sides[SIDE_B].probes;
+
+	if (row->by & (BY_CAUSE | BY_CULPRIT))
+		return false;
+	if (measure ==
+	    MEASURE_HANDLER) /* the CR probe's time would be wrong in a row of all exits */
+		return a & b & (row->by & BY_REASON ? PROBE_HANDLERS | PROBE_CR : PROBE_HANDLERS);
+	return a & b & (measure == MEASURE_THUNKS ? PROBE_THUNKS : PROBE_WALKS);
+}
+
 static bool is_measured(const struct diff *diff, const struct diff_row *row, enum measure measure)
 {
+	if (measure >= FIRST_PROBED)
+		return diff_has_probed(diff, row, measure);
 	if (row->by & BY_CULPRIT)
 		return measure == MEASURE_STALL || (is_io_wait(row) && measure != MEASURE_POLL);
 	return diff->timed || measure == MEASURE_RATE;

@@ -97,6 +97,7 @@ struct diff {
 	bool by_class;          /* the vendors differ */
 	bool wanted_causes, has_dropped_rows;
 	bool has_folded_causes;    /* enough exits lack a row of their own to distort the others' */
+	bool thunks_skew_times;    /* the probes on thunks cost one side more, so no time decides */
 	bool drifts[SIDES];        /* in the total stall, rate or cost */
 	VEC(struct diff_row) rows; /* the total, and then each table's */
 	struct diff_row *total;
@@ -134,4 +135,6 @@ static inline bool has_shifted(const struct contrast *contrast)
 	return contrast->shift >= SHIFT_LOWER;
 }
 
+/* Whether both sides had the probes for a measure, and the row can have it. */
+bool diff_has_probed(const struct diff *diff, const struct diff_row *row, enum measure measure);
 bool diff_row_has_changed(const struct diff_row *row);

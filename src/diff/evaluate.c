@@ -247,7 +247,7 @@ static enum outcome outcome_of(const struct diff *diff)
 		return diff->io_wait_rise.row ? OUTCOME_MIXED : OUTCOME_BETTER;
 	if (diff->worse.row)
 		return OUTCOME_MIXED;
-	if (diff->changed)
+	if (diff->changed || diff->thunks_skew_times)
 		return OUTCOME_CHANGED;
 	return diff->total->contrasts[lead].shift ? OUTCOME_NO_DIFFERENCE : OUTCOME_UNKNOWN;
 }
@@ -266,6 +266,15 @@ void diff_evaluate(struct diff *diff)
 		qsort(diff->tables[i].rows, diff->tables[i].count, sizeof(struct diff_row),
 		      largest_first);
 	qsort(diff->culprits.rows, diff->culprits.count, sizeof(struct diff_row), largest_first);
-	weigh_rows(diff);
+	vec_each(row, diff->rows) {
+		const struct contrast *thunks = &row->contrasts[MEASURE_THUNKS];
+
+		/* Over several reasons, the thunks of an exit also follow their mix. */
+		diff->thunks_skew_times |= row->by & BY_REASON && has_shifted(thunks);
+		diff->thunks_skew_times |=
+			!row->by && thunks->a + thunks->b > 0 && thunks->a * thunks->b == 0;
+	}
+	if (!diff->thunks_skew_times)
+		weigh_rows(diff);
 	diff->outcome = outcome_of(diff);
 }

@@ -21,7 +21,7 @@ static json_t *json_of_real(double value)
 
 static json_t *json_of_measure(enum measure measure, double value)
 {
-	if (measure == MEASURE_RATE)
+	if (measure == MEASURE_RATE || is_per_exit(measure))
 		return json_of_real(value);
 	return fabs(value) < LARGEST_INTEGER ? json_integer(llround(value)) : json_null();
 }
@@ -235,6 +235,7 @@ void csv_print_diff(FILE *out, const struct diff_page *page)
 {
 	static const char *const culprit_labels[] = { "part", "kind", "mostly_a", "mostly_b" };
 	struct phrase names[(MEASURES + CULPRIT_MEASURES) * MEMBERS];
+	size_t count = LABELS, named = 0;
 	struct listed_field fields[LABELS + COUNT_OF(names) + COUNT_OF(culprit_labels)] = {
 		{ "by" },     { "vm" },     { "vm_id" },      { "vcpu" },    { "reason" },
 		{ "class" },  { "nested" }, { "cause_kind" }, { "cause" },   { "cause_name" },
@@ -242,16 +243,21 @@ void csv_print_diff(FILE *out, const struct diff_page *page)
 	};
 	struct listing list = listing_new(FORMAT_CSV, json_document(), "rows", fields);
 
-	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		size_t measure = i / MEMBERS;
+	/* Later measures come last, so that no column moves. */
+	for (size_t i = 0; i < MEASURES + CULPRIT_MEASURES; i++) {
+		const char *field = i < FIRST_PROBED ? measure_texts[i].field
+				    : i < FIRST_PROBED + CULPRIT_MEASURES
+					    ? culprit_texts[i - FIRST_PROBED].field
+					    : measure_texts[i - CULPRIT_MEASURES].field;
 
-		names[i] = csv_column(measure < MEASURES ? measure_texts[measure].field
-							 : culprit_texts[measure - MEASURES].field,
-				      i % MEMBERS);
-		fields[LABELS + i].name = names[i].text;
+		for (size_t j = 0;
+		     i == FIRST_PROBED + CULPRIT_MEASURES && j < COUNT_OF(culprit_labels); j++)
+			fields[count++].name = culprit_labels[j];
+		for (size_t member = 0; member < MEMBERS; member++) {
+			names[named] = csv_column(field, member);
+			fields[count++].name = names[named++].text;
+		}
 	}
-	for (size_t i = 0; i < COUNT_OF(culprit_labels); i++)
-		fields[LABELS + COUNT_OF(names) + i].name = culprit_labels[i];
 	if (page->diff->pairing.compared)
 		json_push(list.rows, row_object(FORMAT_CSV, page->diff, page->diff->total));
 	with_rows(list.rows, FORMAT_CSV, page);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "model/reasons.h"
+#include "arch/x86/dispatch/figures.h"
 
 #define MAX_CHANGED 16
 
@@ -70,9 +70,11 @@ void run_metadata_add(struct run_metadata *sum, const struct snapshot *interval,
 	if (sum->intervals++)
 		compare_inventories(&changes, &sum->inventory, inventory);
 	else
-		*span = (struct snapshot){ .start_ns = interval->start_ns,
-					   .timed = true,
-					   .features = ~0U };
+		*sum = (struct run_metadata){
+			.span = { .start_ns = interval->start_ns, .timed = true, .features = ~0U },
+			.intervals = 1,
+			.probes = ~0U
+		};
 	vec_each(change, changes.items)
 		note_change(&sum->changed, change->name);
 	if (changes.items.count || sum->intervals == 1) {
@@ -86,6 +88,7 @@ void run_metadata_add(struct run_metadata *sum, const struct snapshot *interval,
 	span->timed &= interval->timed;
 	span->gaps |= interval->gaps;
 	span->features &= interval->features;
+	sum->probes &= true_probes(interval);
 	sum->features_at_times |= interval->features;
 	for (int why = 0; why < SHOWN_LOSSES; why++)
 		span->lost[why] = add_known(span->lost[why], interval->lost[why]);

@@ -92,6 +92,41 @@ static struct row_change example_of(const struct diff *diff, enum shift shift)
 	return decisive.row == diff->total ? (struct row_change){ 0 } : decisive;
 }
 
+/* Of the rows in which a measure of the probes changed, the one with the most exits. */
+static const struct diff_row *busiest_changed(const struct diff *diff, enum measure measure)
+{
+	const struct diff_row *found = NULL;
+
+	vec_each(row, diff->rows)
+		if (row->by & BY_REASON && has_shifted(&row->contrasts[measure]) &&
+		    (!found || row->exits[SIDE_A] > found->exits[SIDE_A]))
+			found = row;
+	return found;
+}
+
+static void write_probed(FILE *out, const struct diff *diff)
+{
+	const struct contrast *thunks = &diff->total->contrasts[MEASURE_THUNKS];
+	bool has_none = (thunks->a > 0 && thunks->b == 0) || (thunks->a == 0 && thunks->b > 0);
+
+	if (has_none)
+		fprintf(out, " %s takes no thunk in KVM's modules, and %s takes %s for each exit.",
+			side_names[thunks->a > 0], side_names[thunks->b > 0],
+			say_measure(MEASURE_THUNKS, thunks->a + thunks->b).text);
+	for (enum measure measure = FIRST_PROBED + has_none; measure < MEASURES; measure++) {
+		const struct diff_row *row = busiest_changed(diff, measure);
+
+		if (row) {
+			fprintf(out, " For %s, ", diff_reason(diff, row).name);
+			write_move(out, row, measure);
+			fputc('.', out);
+		}
+	}
+	if (diff->thunks_skew_times)
+		fputs(" Each thunk also paid for a probe, so the times say little. Compare those in recordings without --probes.",
+		      out);
+}
+
 static void write_work_headline(FILE *out, struct row_change change)
 {
 	bool fell = change.row->contrasts[change.measure].shift == SHIFT_LOWER;
@@ -137,12 +172,18 @@ static void write_summary(FILE *out, const struct diff *diff)
 	enum measure lead = diff->timed ? MEASURE_STALL : MEASURE_RATE;
 	const struct contrast *total = &diff->total->contrasts[lead];
 
+	if (diff->thunks_skew_times) {
+		fputs("The thunks differ.", out);
+		write_probed(out, diff);
+		return;
+	}
 	write_headline(out, diff);
 	if (diff->outcome != OUTCOME_BETTER)
 		write_example(out, diff, "rise", example_of(diff, SHIFT_HIGHER));
 	if (diff->outcome != OUTCOME_WORSE)
 		write_example(out, diff, "fall", example_of(diff, SHIFT_LOWER));
 	write_culprits(out, diff);
+	write_probed(out, diff);
 	fputs(" In all, ", out);
 	write_move(out, diff->total, lead);
 	fputc('.', out);

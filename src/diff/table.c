@@ -156,9 +156,13 @@ static bool has_io_wait(const struct diff *diff)
 	return false;
 }
 
-static bool is_shown(const struct diff *diff, unsigned by, enum measure measure)
+/* The measures of the probes have tables of their own, or a line would be too wide. */
+static bool is_shown(const struct diff *diff, const struct diff_row *row, bool of_probes,
+		     enum measure measure)
 {
-	if (by & BY_CULPRIT)
+	if (of_probes || measure >= FIRST_PROBED)
+		return of_probes && measure >= FIRST_PROBED && diff_has_probed(diff, row, measure);
+	if (row->by & BY_CULPRIT)
 		return measure == MEASURE_STALL || (measure != MEASURE_POLL && has_io_wait(diff));
 	if (measure == MEASURE_POLL)
 		return polling_matters(diff);
@@ -183,7 +187,8 @@ static char *cell_text(const struct diff_row *row, enum measure measure, enum li
 			   has_shifted(contrast) ? '*' : ' ');
 }
 
-static void add_row(struct grid *grid, const struct diff *diff, const struct diff_row *row)
+static void add_row(struct grid *grid, const struct diff *diff, const struct diff_row *row,
+		    bool of_probes)
 {
 	static const char *const line_names[LINES] = { "A", "B", "" };
 	struct row_labels labels = row->by ? diff_row_labels(diff, row)
@@ -196,7 +201,7 @@ static void add_row(struct grid *grid, const struct diff *diff, const struct dif
 		free(label);
 		grid_add_cell(grid, format_text("%s", line_names[line]));
 		for (enum measure measure = 0; measure < MEASURES; measure++)
-			if (is_shown(diff, row->by, measure))
+			if (is_shown(diff, row, of_probes, measure))
 				grid_add_cell(grid, cell_text(row, measure, line));
 	}
 }
@@ -213,7 +218,7 @@ static const char *title_of(const struct diff *diff, unsigned by)
 }
 
 static void print_rows(FILE *out, const struct diff_page *page, const struct diff_row *rows,
-		       size_t count)
+		       size_t count, bool of_probes)
 {
 	const struct diff *diff = page->diff;
 	size_t shown = MIN(count, page->top == SIZE_MAX ? DEFAULT_ROWS : page->top), changed = 0;
@@ -224,11 +229,11 @@ static void print_rows(FILE *out, const struct diff_page *page, const struct dif
 	grid_add_column(&grid, title_of(diff, rows->by), true);
 	grid_add_column(&grid, "", true);
 	for (enum measure measure = 0; measure < MEASURES; measure++)
-		if (is_shown(diff, rows->by, measure))
+		if (is_shown(diff, rows, of_probes, measure))
 			grid_add_column(&grid, texts_of(rows)[measure].heading, false);
 	for (size_t i = 0; i < count; i++)
 		if (i < shown)
-			add_row(&grid, diff, &rows[i]);
+			add_row(&grid, diff, &rows[i], of_probes);
 		else
 			changed += diff_row_has_changed(&rows[i]);
 	fputc('\n', out);
@@ -238,6 +243,17 @@ static void print_rows(FILE *out, const struct diff_page *page, const struct dif
 			changed);
 }
 
+/* Nearly every recording has walks, so they alone get a table only if they changed. */
+static bool probes_matter(const struct diff *diff, const struct diff_table *table)
+{
+	for (const struct diff_row *row = table->rows; row < table->rows + table->count; row++)
+		if (diff_has_probed(diff, row, MEASURE_THUNKS) ||
+		    diff_has_probed(diff, row, MEASURE_HANDLER) ||
+		    has_shifted(&row->contrasts[MEASURE_WALKS]))
+			return true;
+	return false;
+}
+
 static void print_figures(FILE *out, const struct diff_page *page)
 {
 	const struct diff *diff = page->diff;
@@ -245,10 +261,13 @@ static void print_figures(FILE *out, const struct diff_page *page)
 		"The line below A and B is the change. The figure in brackets is how large a change chance alone could cause; it is ? if there are too few intervals or exits, or if the figure drifts. * marks a change that is larger than chance. The risk of any false * among these %zu figures is %.0f%%, if each recording is long enough to show how its load varies.",
 		diff->tested, 100 * DIFF_RISK);
 
-	print_rows(out, page, diff->total, 1);
+	print_rows(out, page, diff->total, 1, false);
 	for (size_t i = 0; i < diff->table_count; i++)
-		print_rows(out, page, diff->tables[i].rows, diff->tables[i].count);
-	print_rows(out, page, diff->culprits.rows, diff->culprits.count);
+		print_rows(out, page, diff->tables[i].rows, diff->tables[i].count, false);
+	print_rows(out, page, diff->culprits.rows, diff->culprits.count, false);
+	for (size_t i = 0; i < diff->table_count; i++)
+		if (probes_matter(diff, &diff->tables[i]))
+			print_rows(out, page, diff->tables[i].rows, diff->tables[i].count, true);
 	fputc('\n', out);
 	print_paragraph(
 		out, "",

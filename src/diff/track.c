@@ -60,6 +60,15 @@ void track_add(struct track *track, unsigned batch, const struct tally *tally, d
 			weight * (double)histogram_at(&tally->histogram, bucket);
 }
 
+void track_add_probed(struct track *track, const struct probe_counts *probed, double weight)
+{
+	probe_counts_add(&track->probed, probed);
+	track->thunks[track->batch] += weight * (double)probed->thunk_hits;
+	track->walks[track->batch] += weight * (double)probed->walks;
+	track->calls[track->batch] += weight * (double)probed->handler_calls;
+	track->handler[track->batch] += weight * (double)probed->handler_ns;
+}
+
 static struct estimate estimate_percentile(const struct track *track, const double *batches,
 					   unsigned percent, uint64_t least_exits)
 {
@@ -88,6 +97,30 @@ static struct estimate with_counting_noise(struct estimate estimate, uint64_t ex
 	return estimate;
 }
 
+/* The count is of what the ratio rests on. */
+static struct estimate estimate_mean(const double *parts, const double *wholes, uint64_t whole,
+				     uint64_t count)
+{
+	struct estimate mean = estimate_ratio(parts, wholes);
+
+	if (whole < LEAST_EXITS)
+		mean.variance = NAN;
+	return with_counting_noise(mean, count);
+}
+
+/* Code takes the same branches at each exit, and a wobble that one count explains is no drift. */
+static struct estimate estimate_per_exit(const struct track *track, const double *counts,
+					 uint64_t count)
+{
+	struct estimate mean =
+		estimate_mean(counts, track->rate, track->exits, MIN(count, track->exits));
+
+	if (count && mean.spread < mean.value * mean.value / (double)MIN(count, track->exits))
+		mean = (struct estimate){ mean.value, mean.variance, mean.batches - 1,
+					  mean.batches };
+	return mean;
+}
+
 struct estimate track_estimate(const struct track *track, const double presence[MAX_BATCHES],
 			       enum measure measure)
 {
@@ -101,10 +134,12 @@ struct estimate track_estimate(const struct track *track, const double presence[
 		return estimate_percentile(track, track->p50, 50, LEAST_EXITS);
 	if (measure == MEASURE_P99)
 		return estimate_percentile(track, track->p99, 99, LEAST_EXITS_FOR_P99);
-
-	struct estimate cost = estimate_ratio(track->stall, track->rate);
-
-	if (track->exits < LEAST_EXITS)
-		cost.variance = NAN;
-	return with_counting_noise(cost, track->exits);
+	if (measure == MEASURE_THUNKS)
+		return estimate_per_exit(track, track->thunks, track->probed.thunk_hits);
+	if (measure == MEASURE_WALKS)
+		return estimate_per_exit(track, track->walks, track->probed.walks);
+	if (measure == MEASURE_HANDLER)
+		return estimate_mean(track->handler, track->calls, track->probed.handler_calls,
+				     track->probed.handler_calls);
+	return estimate_mean(track->stall, track->rate, track->exits, track->exits);
 }

@@ -18,6 +18,9 @@ const struct measure_text measure_texts[MEASURES] = {
 	[MEASURE_P50] = { "p50_ns", "P50 ", "the median" },
 	[MEASURE_P99] = { "p99_ns", "P99 ", "the 99th percentile" },
 	[MEASURE_POLL] = { "poll_ns_per_s", "POLL ", "halt polling" },
+	[MEASURE_THUNKS] = { "thunks_per_exit", "THUNKS/EXIT ", "the thunks per exit" },
+	[MEASURE_WALKS] = { "walks_per_exit", "WALKS/EXIT ", "the walks per exit" },
+	[MEASURE_HANDLER] = { "handler_ns", "HANDLER ", "the handler's time per call" },
 };
 const struct measure_text culprit_texts[MEASURES] = {
 	[MEASURE_STALL] = { "ns_per_s", "TIME ", "its time" },
@@ -41,6 +44,8 @@ struct phrase say_measure(enum measure measure, double value)
 
 	struct phrase phrase = say_duration(whole_number(value));
 
+	if (is_per_exit(measure) && isfinite(value))
+		snprintf(phrase.text, sizeof(phrase.text), "%.*g", value < 1000 ? 3 : 6, value);
 	if ((measure == MEASURE_STALL || measure == MEASURE_POLL) && value > 0)
 		memcpy(strchr(phrase.text, '\0'), "/s", sizeof("/s"));
 	return phrase;

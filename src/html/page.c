@@ -18,13 +18,13 @@ __asm__(".pushsection .rodata\n"
 	".byte 0\n"
 	".popsection");
 
-static void print_head(FILE *out, const struct snapshot *snapshot)
+void html_print_head(FILE *out, const char *title, const struct snapshot *snapshot)
 {
 	fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"/>\n"
 	      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'\"/>\n"
 	      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\"/>\n",
 	      out);
-	html(out, "<title>KVM exits on $, ", snapshot->host.name);
+	html(out, "<title>$ on $, ", title, snapshot->host.name);
 	fprintf(out, "%.19sZ</title>\n<style>\n%s</style></head>\n",
 		say_instant(snapshot->start_ns).text, html_style);
 }
@@ -182,7 +182,7 @@ void html_print_page(FILE *out, const struct html_page *page)
 
 	report_build(&vms, page->snapshot, page->filter, WHOLE_HOST, BY_VM);
 	order_report(&vms, page->order);
-	print_head(out, page->snapshot);
+	html_print_head(out, "KVM exits", page->snapshot);
 	fputs("<body>\n", out);
 	print_header(out, page);
 	fputs("<main>\n", out);

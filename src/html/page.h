@@ -3,4 +3,5 @@
 
 #include "html/sections.h"
 
+void html_print_head(FILE *out, const char *title, const struct snapshot *snapshot);
 void html_print_page(FILE *out, const struct html_page *page);

@@ -22,6 +22,7 @@ struct stacks {
 	VEC(char *) texts;
 	const char *event; /* what the samples on a CPU were taken by: "cycles" or "cpu-clock" */
 	uint64_t sample_ns;
+	bool misses_masked_code; /* no sample is taken while interrupts are off */
 };
 
 /* The stack of a sample that found the vCPU's thread in its VMM's own code. */

@@ -28,6 +28,8 @@ const struct loss_text gap_texts[GAPS] = {
 			      "Why some pages faulted is 'other': this kernel lacks or refused a hook on its page faults. 'kvmlens doctor' says which." },
 	[GAP_HALT_ENDS] = { "halt_ends",
 			    "What ended some halts is 'other', and a wait for a device may not show: this kernel lacks or refused a hook in KVM. 'kvmlens doctor' says which." },
+	[GAP_SLEEPS] = { "sleeps",
+			 "The stacks of sleeps are unknown, because the kernel refused a hook in its scheduler." },
 };
 
 uint64_t hang_ns(const struct hang *hang)

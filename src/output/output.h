@@ -11,7 +11,8 @@ enum format {
 	FORMAT_TABLE,
 	FORMAT_JSON,
 	FORMAT_CSV,
-	FORMAT_HTML, /* only of `report` */
+	FORMAT_HTML,   /* only of `report` and `profile` */
+	FORMAT_FOLDED, /* only of `profile` */
 };
 
 #define JSON_SCHEMA 1

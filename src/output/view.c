@@ -17,7 +17,7 @@ void view_print(FILE *out, enum format format, const struct view *view,
 
 	if (is_dispatch) {
 		study_ladder(&study, snapshot, view->filter, WHOLE_HOST);
-		study_thunks(&thunks, snapshot, view->filter);
+		study_thunks(&thunks, snapshot, view->filter, WHOLE_HOST);
 	}
 	report_build(&rows, snapshot, view->filter, WHOLE_HOST, view->by);
 	report_build(&vms, snapshot, view->filter, WHOLE_HOST, BY_VM);

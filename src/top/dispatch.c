@@ -3,6 +3,8 @@
 
 #include "output/dispatch_words.h"
 #include "top/screen.h"
+#include "util/text.h"
+#include "util/units.h"
 
 static const struct {
 	enum column_id id;
@@ -10,12 +12,13 @@ static const struct {
 } fields[] = {
 	{ COLUMN_REASON, 18, 0 },
 	{ COLUMN_FIGURES + FIGURE_EXITS, 10, 0 },
-	{ COLUMN_FIGURES + FIGURE_FAST_PATH, 10, 62 },
-	{ COLUMN_FIGURES + FIGURE_DIRECT, 10, 51 },
-	{ COLUMN_FIGURES + FIGURE_TABLE, 10, 98 },
-	{ COLUMN_FIGURES + FIGURE_OTHER, 10, 120 },
-	{ COLUMN_FIGURES + FIGURE_THUNK_HITS, 10, 0 },
-	{ COLUMN_FIGURES + FIGURE_WALKS, 10, 109 },
+	{ COLUMN_FIGURES + FIGURE_ALL_THUNK_HITS, 10, 0 },
+	{ COLUMN_FIGURES + FIGURE_THUNK_HITS, 11, 53 },
+	{ COLUMN_FIGURES + FIGURE_FAST_PATH, 10, 64 },
+	{ COLUMN_FIGURES + FIGURE_DIRECT, 10, 99 },
+	{ COLUMN_FIGURES + FIGURE_TABLE, 10, 132 },
+	{ COLUMN_FIGURES + FIGURE_OTHER, 10, 143 },
+	{ COLUMN_FIGURES + FIGURE_WALKS, 10, 121 },
 	{ COLUMN_HANDLER, 40, 76 },
 };
 
@@ -58,6 +61,58 @@ static void draw_vm(struct pen *pen, const struct report *report)
 	next_line(pen);
 }
 
+static void draw_site(struct pen *pen, enum look look, const char *const cells[4])
+{
+	const int widths[] = { (COLS - 21) / 2, 11, 7, (COLS - 21) / 2 };
+
+	for (size_t i = 0; i < COUNT_OF(widths); i++) {
+		char *safe = text_for_terminal(cells[i]);
+
+		pen_cell(pen, look, safe, widths[i], i % 3 == 0);
+		pen_pad(pen, look, pen->x + 1);
+		free(safe);
+	}
+	pen_pad(pen, look, COLS);
+	next_line(pen);
+}
+
+static void draw_sites(struct pen *pen, const struct thunk_study *thunks, int bottom)
+{
+	if (!thunks->sites.count || pen->y + 2 > bottom)
+		return;
+	draw_site(pen, LOOK_HEADING,
+		  (const char *[]){ "THUNK SITE", "HITS", "SHARE", "TOP TARGET" });
+	vec_each(site, thunks->sites)
+		if (pen->y < bottom)
+			draw_site(pen, LOOK_PLAIN,
+				  (const char *[]){
+					  site->site, say_count(site->hits).text,
+					  say_share(share_of(site->top_hits, site->hits)).text,
+					  site->top_target });
+}
+
+static void draw_state_of_probes(struct pen *pen, const struct top *top)
+{
+	const struct snapshot *snapshot = top->here.snapshot;
+	const struct thunk_facts *facts = &snapshot->dispatch->thunks;
+	char *problem = text_for_terminal(facts->problem);
+
+	if (!snapshot->dispatch->probes)
+		pen_write(pen, LOOK_LABEL, top->playback.steps ? "" : "Enter counts with probes.");
+	else if (top->sites_to_go)
+		pen_write(pen, LOOK_STRONG, "Setting probes: %zu thunk sites to go.",
+			  top->sites_to_go);
+	else if (*facts->problem)
+		pen_write(pen, LOOK_LABEL, "Thunks are unknown: %s.", problem);
+	else if (top->thunks.missed.count)
+		pen_write(pen, LOOK_LABEL, "New sites have missed hits; r starts anew.");
+	else if (!top->playback.steps)
+		pen_write(pen, LOOK_LABEL, "The probes slow each exit.");
+	if (top->thunks.is_known && facts->refused)
+		pen_write(pen, LOOK_LABEL, " %lu sites have none.", facts->refused);
+	free(problem);
+}
+
 void draw_dispatch(struct pen *pen, const struct top *top, int lines)
 {
 	const struct report *report = &top->here;
@@ -75,11 +130,9 @@ void draw_dispatch(struct pen *pen, const struct top *top, int lines)
 	draw_line(pen, report, NULL);
 	for (; shown < report->groups.count && pen->y < bottom - 1; shown++)
 		draw_line(pen, report, &report->groups.items[shown]);
+	draw_sites(pen, &top->thunks, bottom - 1);
 	if (shown < report->groups.count)
 		pen_write(pen, LOOK_LABEL, "(and %zu more) ", report->groups.count - shown);
 	pen_write(pen, LOOK_LABEL, "d: decoded, i: inferred. ");
-	if (!top->playback.steps)
-		pen_write(pen, LOOK_LABEL,
-			  facts->probes ? "The probes slow each exit."
-					: "Enter counts with probes.");
+	draw_state_of_probes(pen, top);
 }

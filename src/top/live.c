@@ -40,6 +40,7 @@ static void end_interval(struct watch *watch, struct top *top, struct pace *pace
 		share_of(pace->own_cpu_ns - before.own_cpu_ns, pace->last_tick - before.last_tick);
 	top_drop_interval(top);
 	collector_read(watch->collector, &watch->snapshot);
+	top->sites_to_go = collector_sites_to_go(watch->collector);
 	top_add_interval(top, &watch->snapshot);
 }
 

@@ -24,6 +24,7 @@ static void free_reports(struct top *top)
 	report_free(&top->host);
 	report_free(&top->here);
 	what_if_free(&top->ladder.what_if);
+	thunk_study_free(&top->thunks);
 	whys_free(&top->whys);
 	for (int pane = 0; pane < MAX_PANES; pane++)
 		report_free(&top->panes[pane]);
@@ -51,7 +52,10 @@ void top_add_interval(struct top *top, struct snapshot *interval)
 	*interval = (struct snapshot){ 0 };
 	snapshot_add(&top->totals, &top->last);
 	snapshot_prune(&top->totals, ENDED_VMS_KEPT, top->filter);
-	if (top->features && !(top->features & ~top->last.features)) {
+	/* The probes on thunks take long to set, so the other figures show meanwhile. */
+	if (top->features & top->last.features & ~top->details.features & WITH_THUNKS)
+		snapshot_clear(&top->details);
+	if (top->features && !(top->features & ~top->last.features & ~WITH_THUNKS)) {
 		snapshot_add(&top->details, &top->last);
 		snapshot_prune(&top->details, ENDED_VMS_KEPT, top->filter);
 	}
@@ -213,6 +217,7 @@ static void build_dispatch(struct top *top, const struct snapshot *details)
 		return;
 	order_report(&top->here, (struct order){ COLUMN_FIGURES + FIGURE_EXITS, false });
 	study_ladder(&top->ladder, details, top->filter, group_key);
+	study_thunks(&top->thunks, details, top->filter, group_key);
 }
 
 static bool is_found(const struct shown_why *shown, const struct search *search)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "advise/groups.h"
+#include "arch/x86/dispatch/thunk_study.h"
 #include "model/checkup.h"
 #include "output/whys.h"
 #include "top/trends.h"
@@ -65,7 +66,8 @@ struct top {
 	bool typing, paused, shows_totals, shows_help, wants_reset, wants_quit;
 	enum top_page page;
 	bool lists_causes, wants_probes;
-	int first_why; /* the VM at the top of that page */
+	size_t sites_to_go; /* that are still to get their probes */
+	int first_why;      /* the VM at the top of that page */
 
 	struct advice advice;
 	finding_groups groups; /* of the advice */
@@ -79,6 +81,7 @@ struct top {
 	struct report host, here, panes[MAX_PANES];
 	int pane_count;
 	struct ladder_study ladder;
+	struct thunk_study thunks;
 	struct whys whys;
 };
 

@@ -240,8 +240,7 @@ static uint64_t measure_timing(struct attempt *attempt)
 	return times[EMPTY_CALLS / 2];
 }
 
-/* A handler that the compiler has inlined has no call of its own, so time the function around all.
- */
+/* An inlined handler has no call of its own, so time the function that calls them all. */
 static void time_handlers(struct attempt *attempt)
 {
 	struct dispatch_facts *facts = &attempt->probes->facts;

@@ -1,7 +1,6 @@
 /*
  * Puts kprobes on KVM's thunk sites. Each takes the kernel tens of milliseconds to set and to
- * remove, so one cheap link first finds out which functions run at all, and keeps watching the
- * rest.
+ * remove, so one cheap link finds out which functions run at all, and keeps watching the rest.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -243,4 +242,5 @@ void thunks_stop(struct probes *probes)
 	free(thunks);
 	probes->thunks = NULL;
 	probes->has_thunks_ready = false;
+	probes->sites_to_go = 0;
 }

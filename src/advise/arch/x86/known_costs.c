@@ -37,9 +37,11 @@ static struct dispatch_sums sum_dispatch(const struct rule_context *context)
 					       .reason = reason_of(context->isa, row->key),
 					       .tally.exits = row->tally.exits,
 					       .probed = row->probed };
-			uint64_t own = dispatch_of(context->snapshot, &group)
-					       .figures[FIGURE_THUNK_HITS]
-					       .value;
+			uint64_t own = counts_all_thunks(context->snapshot)
+					       ? row->probed.thunk_hits
+					       : dispatch_of(context->snapshot, &group)
+							 .figures[FIGURE_THUNK_HITS]
+							 .value;
 
 			hits += own == UNKNOWN ? 0 : own;
 			walks += row->probed.walks;
@@ -135,7 +137,9 @@ static bool evaluate_thunks(const struct rule_context *context, const struct mat
 	set_estimate(context, finding, sums.thunk_hits * each_ps / PS_PER_NS, sums.most_thunk_hits,
 		     sums.thunk_hits);
 	replace(&finding->evidence,
-		"%s exits a second reach their handler through an indirect thunk.",
+		counts_all_thunks(context->snapshot)
+			? "KVM's modules go through an indirect thunk %s times a second."
+			: "%s exits a second reach their handler through an indirect thunk. That counts only the dispatch branch, and a handler can take many more.",
 		per_second(context, sums.thunk_hits).text);
 	replace(&finding->gain,
 		"An estimated %s of a CPU, at %.1fns for each thunk, as timed in a user-space loop.",
@@ -143,7 +147,7 @@ static bool evaluate_thunks(const struct rule_context *context, const struct mat
 	add_step(finding, WHERE_KERNEL, true,
 		 "spectre_v2=off would let guests read the host's memory.");
 	say(&finding->action,
-	    "Reduce the number of exits, and keep the mitigation. No parameter changes the dispatch. A report on the dispatch estimates what a patch for a direct call would save.");
+	    "Reduce the number of exits, and keep the mitigation. No parameter changes these branches. A report on the dispatch counts every thunk, and estimates what a patch for direct calls would save.");
 	add_look(context, finding, "kvmlens dispatch -d 5 --vm %u");
 	say(&finding->cause, "the host kernel's indirect thunks");
 	return true;
@@ -203,7 +207,7 @@ static bool evaluate_fb_clear(const struct rule_context *context,
 const struct rule known_cost_rules[] = {
 	{ "cr0-wp-storm", "Writes to CR0 that change only the WP bit",
 	  WITH_CAUSES, is_wp_toggle, HANDLING, 1000, 1, 5, evaluate_cr0_wp },
-	{ "thunk-heavy", "At least " TEXT(THUNK_RATE) " exits a second go through an indirect thunk. The finding is info, medium if the thunks take an estimated " TEXT(ESTIMATE_PERCENT) "% of the time, and high from " TEXT(HIGH_PERCENT) "%",
+	{ "thunk-heavy", "At least " TEXT(THUNK_RATE) " indirect thunks a second on one vCPU: all of KVM's in a recording with --probes, and else only those at the dispatch branch. The finding is info, medium if the thunks take an estimated " TEXT(ESTIMATE_PERCENT) "% of the time, and high from " TEXT(HIGH_PERCENT) "%",
 	  WITH_DISPATCH, any_exit, HANDLING, 0, 0, 0, evaluate_thunks },
 	{ "slow-walker", "KVM walks the guest's page tables at least " TEXT(WALK_RATE) " times a second, with an LFENCE for each entry. The finding is info, medium if the fences take an estimated " TEXT(ESTIMATE_PERCENT) "% of the time, and high from " TEXT(HIGH_PERCENT) "%",
 	  WITH_DISPATCH | WITH_WALKS, any_exit, HANDLING, 0, 0, 0, evaluate_walker },

@@ -42,6 +42,15 @@ bool counts_all_thunks(const struct snapshot *snapshot)
 	return snapshot->features & WITH_THUNKS && working_probes(snapshot) & PROBE_THUNKS;
 }
 
+unsigned true_probes(const struct snapshot *snapshot)
+{
+	unsigned probes = snapshot->features & WITH_DISPATCH ? working_probes(snapshot) : 0;
+
+	if (!(snapshot->features & WITH_THUNKS))
+		probes &= ~PROBE_THUNKS;
+	return probes && snapshot->dispatch->thunks.probed ? probes & ~PROBE_CR : probes;
+}
+
 static struct figure figure(uint64_t value, enum source source)
 {
 	return (struct figure){ value, value == UNKNOWN ? SOURCE_NONE : source };
@@ -134,7 +143,9 @@ struct dispatch_row dispatch_of(const struct snapshot *snapshot, const struct gr
 	     (row.handler ? !strcmp(row.handler, cr_handler(snapshot->host.isa))
 			  : group->probed.handler_calls))) {
 		figures[FIGURE_HANDLER_CALLS] = figure(group->probed.handler_calls, SOURCE_COUNTED);
-		figures[FIGURE_HANDLER_NS] = figure(group->probed.handler_ns, SOURCE_COUNTED);
+		if (true_probes(snapshot) & (PROBE_HANDLERS | PROBE_CR))
+			figures[FIGURE_HANDLER_NS] =
+				figure(group->probed.handler_ns, SOURCE_COUNTED);
 	}
 	if (working_probes(snapshot) & PROBE_WALKS)
 		figures[FIGURE_WALKS] = figure(group->probed.walks, SOURCE_COUNTED);

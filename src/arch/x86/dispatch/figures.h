@@ -43,6 +43,10 @@ struct dispatch_row dispatch_of(const struct snapshot *snapshot, const struct gr
 /* Returns 0 if the probes have missed exits, as they do after a reload of the vendor module. */
 unsigned working_probes(const struct snapshot *snapshot);
 
+/* The same without the CR probe, if the probes on thunks in its handler would be most of its time.
+ */
+unsigned true_probes(const struct snapshot *snapshot);
+
 /* Whether every thunk site of KVM's modules was watched, and not only the dispatch branch. */
 bool counts_all_thunks(const struct snapshot *snapshot);
 

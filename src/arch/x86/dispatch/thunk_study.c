@@ -7,14 +7,16 @@
 
 /* Sums the rows of one kind over the vCPUs and reasons that the filter takes. */
 static struct vcpu sum_of_kind(const struct snapshot *snapshot, const struct filter *filter,
-			       enum code_kind kind)
+			       struct group_key within, enum code_kind kind)
 {
 	struct vcpu sum = { 0 };
 
 	vec_each(vm, snapshot->vms)
 		vec_each(vcpu, vm->vcpus) {
 			if (!filter_takes_vm(filter, &vm->identity) ||
-			    !filter_takes_vcpu(filter, vcpu->id))
+			    !filter_takes_vcpu(filter, vcpu->id) ||
+			    (within.serial != ANY && within.serial != vm->serial) ||
+			    (within.vcpu != ANY && within.vcpu != vcpu->id))
 				continue;
 			vec_each(row, vcpu->code)
 				if (row->key.kind == kind && !(row->key.reason & KEY_NO_EXIT_YET) &&
@@ -36,7 +38,9 @@ static int by_site_and_target(const void *left, const void *right)
 {
 	const struct code_row *const *a = left, *const *b = right;
 
-	return strcmp((*a)->key.place, (*b)->key.place) ?: strcmp((*a)->key.target, (*b)->key.target) ?: (*a > *b) - (*a < *b);
+	int order = strcmp((*a)->key.place, (*b)->key.place);
+
+	return order ?: strcmp((*a)->key.target, (*b)->key.target);
 }
 
 static int busiest_site_first(const void *left, const void *right)
@@ -46,15 +50,15 @@ static int busiest_site_first(const void *left, const void *right)
 	return compare_one_word(&b->hits, &a->hits) ?: strcmp(a->site, b->site);
 }
 
+struct reason_hits {
+	uint64_t reason, hits;
+};
+
 /* Takes the rows of one site, by their targets. */
 static struct ranked_site rank_site(const struct code_row *const *rows, size_t count)
 {
 	struct ranked_site site = { rows[0]->key.place };
-	VEC(struct reason_hits {
-		uint64_t reason;
-		uint64_t hits;
-	})
-	reasons = { 0 };
+	VEC(struct reason_hits) reasons = { 0 };
 	uint64_t target_hits = 0, most = 0;
 
 	for (size_t i = 0; i < count; i++) {
@@ -76,7 +80,6 @@ static struct ranked_site rank_site(const struct code_row *const *rows, size_t c
 			site.top_reason = row->key.reason;
 		}
 	}
-	site.reasons = reasons.count;
 	vec_free(reasons);
 	return site;
 }
@@ -106,14 +109,14 @@ static void rank_sites(struct thunk_study *study)
 }
 
 void study_thunks(struct thunk_study *study, const struct snapshot *snapshot,
-		  const struct filter *filter)
+		  const struct filter *filter, struct group_key within)
 {
 	*study = (struct thunk_study){ counts_all_thunks(snapshot) };
 	if (!study->is_known)
 		return;
 
-	struct vcpu hits = sum_of_kind(snapshot, filter, CODE_THUNK);
-	struct vcpu missed = sum_of_kind(snapshot, filter, CODE_MISSED);
+	struct vcpu hits = sum_of_kind(snapshot, filter, within, CODE_THUNK);
+	struct vcpu missed = sum_of_kind(snapshot, filter, within, CODE_MISSED);
 
 	vec_each(row, hits.code)
 		*vec_push(study->rows) = *row;
@@ -151,7 +154,7 @@ uint64_t thunks_ns(const struct dispatch_facts *facts, uint64_t hits)
 struct tally handler_times(const struct snapshot *snapshot, const struct filter *filter,
 			   uint64_t reason)
 {
-	struct vcpu sum = sum_of_kind(snapshot, filter, CODE_HANDLER);
+	struct vcpu sum = sum_of_kind(snapshot, filter, WHOLE_HOST, CODE_HANDLER);
 	struct tally times = { 0 };
 
 	vec_each(row, sum.code)

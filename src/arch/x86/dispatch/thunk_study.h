@@ -1,7 +1,7 @@
 /* Which thunk sites cost most, and which of them a direct or static call could serve. */
 #pragma once
 
-#include "model/filter.h"
+#include "model/report.h"
 
 /* A site has one target if that takes this share of its hits. */
 #define ONE_TARGET_PERCENT 95
@@ -9,7 +9,7 @@
 struct ranked_site {
 	const char *site, *top_target; /* they point into the study's rows */
 	uint64_t hits, top_hits, targets;
-	uint64_t top_reason, reasons;
+	uint64_t top_reason;
 };
 
 struct thunk_study {
@@ -21,7 +21,7 @@ struct thunk_study {
 };
 
 void study_thunks(struct thunk_study *study, const struct snapshot *snapshot,
-		  const struct filter *filter);
+		  const struct filter *filter, struct group_key within);
 void thunk_study_free(struct thunk_study *study);
 
 bool has_one_target(const struct ranked_site *site);
