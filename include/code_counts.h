@@ -42,6 +42,7 @@ enum code_rest {
 	REST_NO_VCPU,  /* hits of a thread that runs no vCPU */
 	REST_IN_GUEST, /* ticks of the clock in the guest, or while interrupts were off */
 	REST_POLLING,  /* samples of halt polling */
+	REST_SKIPPED,  /* hits that came while another probe ran, as in an interrupt */
 	CODE_RESTS,
 };
 

@@ -121,7 +121,7 @@ static void take_epoch(struct code_reader *reader, const struct bpf_map *map,
 			const struct code_owner *owner = (const void *)(keys + i * size);
 			int error = errno;
 
-			if (owner->epoch == (uint16_t)reader->bpf->bss->code_epoch)
+			if (owner->epoch == (uint16_t)reader->programs->bpf->bss->code_epoch)
 				continue;
 			if (is_wanted)
 				take_count(reader, owner, counts[i], snapshot);
@@ -134,7 +134,7 @@ static void take_epoch(struct code_reader *reader, const struct bpf_map *map,
 
 void code_reader_begin(struct code_reader *reader, struct snapshot *snapshot)
 {
-	struct kvmlens_bpf *bpf = reader->bpf;
+	struct kvmlens_bpf *bpf = reader->programs->bpf;
 	const struct bpf_map *map = bpf->rodata->with_stacks ? bpf->maps.stacks : bpf->maps.places;
 	uint32_t room = bpf_map__max_entries(map) / 3;
 	bool has_counts = bpf->bss->code_room != room;
@@ -150,6 +150,7 @@ void code_reader_begin(struct code_reader *reader, struct snapshot *snapshot)
 	if (reader->rows.count)
 		qsort(reader->rows.items, reader->rows.count, sizeof(struct counted_row),
 		      compare_one_word);
+	bpf->bss->code_rests[REST_SKIPPED] = programs_missed_thunks(reader->programs);
 	for (enum code_rest rest = 0; rest < CODE_RESTS; rest++)
 		snapshot->code_rests[rest] +=
 			advance_total(&reader->reported_rests[rest], bpf->bss->code_rests[rest]);

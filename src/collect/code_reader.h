@@ -13,7 +13,7 @@ struct stack_hash {
 };
 
 struct code_reader {
-	struct kvmlens_bpf *bpf;
+	const struct programs *programs;
 	const struct probes *probes;
 	struct stacks stacks;
 	VEC(struct stack_hash) hashes;

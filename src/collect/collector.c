@@ -416,7 +416,7 @@ static bool begin_watching(struct collector *collector, struct checkup *checkup)
 		(struct features){ .programs = &collector->programs, .pool = &collector->pool };
 	features_switch(&collector->features, collector->options.features, checkup);
 	features_await_thunks(&collector->features);
-	collector->code = (struct code_reader){ bpf, &collector->features.probes };
+	collector->code = (struct code_reader){ &collector->programs, &collector->features.probes };
 	if (collector->options.features & WITH_STACKS && !start_profiler(collector, checkup))
 		return false;
 	code_reader_begin(&collector->code, &(struct snapshot){ 0 });

@@ -341,8 +341,15 @@ uint64_t programs_misses(const struct programs *programs)
 	uint64_t misses = 0;
 
 	bpf_object__for_each_program(program, programs->bpf->obj)
-		misses += misses_of(program);
+		if (program != programs->bpf->progs.kvmlens_thunk &&
+		    program != programs->bpf->progs.kvmlens_function)
+			misses += misses_of(program);
 	return misses;
+}
+
+uint64_t programs_missed_thunks(const struct programs *programs)
+{
+	return misses_of(programs->bpf->progs.kvmlens_thunk);
 }
 
 uint64_t programs_missed_returns(const struct programs *programs)

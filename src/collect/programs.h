@@ -21,5 +21,7 @@ unsigned programs_switch(struct programs *programs, unsigned features, struct ch
 
 /* How often the kernel has skipped a hook. */
 uint64_t programs_misses(const struct programs *programs);
+/* The same for the probes on thunks, which cost no exit. */
+uint64_t programs_missed_thunks(const struct programs *programs);
 /* How many of those skipped hooks the next entry counts too, as LOST_MISSED_HOOK. */
 uint64_t programs_missed_returns(const struct programs *programs);

@@ -255,7 +255,8 @@ static enum outcome outcome_of(const struct diff *diff)
 void diff_evaluate(struct diff *diff)
 {
 	for (enum measure measure = 0; measure < MEASURES; measure++)
-		share_correlation(diff, measure);
+		if (!is_per_exit(measure))
+			share_correlation(diff, measure);
 	/* The total has half of the risk, so that many rows do not weaken its test. */
 	test_rows(diff, diff->total, 1, DIFF_RISK / 2);
 	test_rows(diff, diff->total + 1, diff->rows.count - 1, DIFF_RISK / 2);

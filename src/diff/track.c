@@ -97,28 +97,28 @@ static struct estimate with_counting_noise(struct estimate estimate, uint64_t ex
 	return estimate;
 }
 
-/* The count is of what the ratio rests on. */
-static struct estimate estimate_mean(const double *parts, const double *wholes, uint64_t whole,
-				     uint64_t count)
+static struct estimate estimate_mean(const double *parts, const double *wholes, uint64_t count)
 {
 	struct estimate mean = estimate_ratio(parts, wholes);
 
-	if (whole < LEAST_EXITS)
+	if (count < LEAST_EXITS)
 		mean.variance = NAN;
 	return with_counting_noise(mean, count);
 }
 
-/* Code takes the same branches at each exit, and a wobble that one count explains is no drift. */
+/* Code tends to take the same branches at each exit. Then only the exit at a batch's edge varies.
+ */
 static struct estimate estimate_per_exit(const struct track *track, const double *counts,
 					 uint64_t count)
 {
-	struct estimate mean =
-		estimate_mean(counts, track->rate, track->exits, MIN(count, track->exits));
+	struct estimate mean = estimate_ratio(counts, track->rate);
+	double edge = mean.value * mean.batches / (double)MAX(MIN(count, track->exits), 1);
 
-	if (count && mean.spread < mean.value * mean.value / (double)MIN(count, track->exits))
-		mean = (struct estimate){ mean.value, mean.variance, mean.batches - 1,
-					  mean.batches };
-	return mean;
+	if (track->exits < LEAST_EXITS)
+		mean.variance = NAN;
+	if (!isnan(mean.variance) && mean.spread <= edge * edge)
+		return (struct estimate){ mean.value, edge * edge, mean.batches - 1, mean.batches };
+	return with_counting_noise(mean, count);
 }
 
 struct estimate track_estimate(const struct track *track, const double presence[MAX_BATCHES],
@@ -139,7 +139,6 @@ struct estimate track_estimate(const struct track *track, const double presence[
 	if (measure == MEASURE_WALKS)
 		return estimate_per_exit(track, track->walks, track->probed.walks);
 	if (measure == MEASURE_HANDLER)
-		return estimate_mean(track->handler, track->calls, track->probed.handler_calls,
-				     track->probed.handler_calls);
-	return estimate_mean(track->stall, track->rate, track->exits, track->exits);
+		return estimate_mean(track->handler, track->calls, track->probed.handler_calls);
+	return estimate_mean(track->stall, track->rate, track->exits);
 }

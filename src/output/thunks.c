@@ -83,6 +83,9 @@ static void print_limits(FILE *out, const struct page *page)
 	if (is_loss(snapshot->code_rests[REST_DROPPED]))
 		fprintf(out, "%s hits are in THUNKS but under no site, as the table was full.\n",
 			say_count(snapshot->code_rests[REST_DROPPED]).text);
+	if (is_loss(snapshot->code_rests[REST_SKIPPED]))
+		fprintf(out, "%s hits came while another probe ran, and are not counted.\n",
+			say_count(snapshot->code_rests[REST_SKIPPED]).text);
 	if (is_loss(others))
 		fprintf(out, "Threads that run no vCPU had %s more hits.\n",
 			say_count(others).text);
@@ -145,11 +148,12 @@ static json_t *json_of_coverage(const struct snapshot *snapshot, const struct th
 					    json_of_reason(snapshot, row->key.reason), "function",
 					    json_of_text(row->key.place), "calls",
 					    json_of_number(row->count)));
-	return json_pack("{so so so so so so so}", "sites", json_of_number(facts->sites), "probed",
-			 json_of_number(facts->probed), "refused", json_of_number(facts->refused),
-			 "refused_sites", refused, "missed", missed, "dropped_hits",
-			 json_of_number(snapshot->code_rests[REST_DROPPED]), "other_threads_hits",
-			 json_of_number(snapshot->code_rests[REST_NO_VCPU]));
+	return json_pack("{so so so so so so so so}", "sites", json_of_number(facts->sites),
+			 "probed", json_of_number(facts->probed), "refused",
+			 json_of_number(facts->refused), "refused_sites", refused, "missed", missed,
+			 "dropped_hits", json_of_number(snapshot->code_rests[REST_DROPPED]),
+			 "skipped_hits", json_of_number(snapshot->code_rests[REST_SKIPPED]),
+			 "other_threads_hits", json_of_number(snapshot->code_rests[REST_NO_VCPU]));
 }
 
 void json_put_thunks(json_t *document, const struct page *page)

@@ -14,6 +14,9 @@
 #   run counts.kvl 200us old -i 0.25 -d 3 --counts-only
 #   kvmlens record -o empty.kvl -i 0.25 -d 1
 #
+# thunks.kvl and handlers.kvl are of `exitgen cr0-wp,mmio --rate 500 --forever --name web`, with
+# `record -i 0.25 -d 5` and --probes or --handlers. no-thunks.kvl is the first under spectre_v2=off.
+#
 # intel.kvl is of `web` alone at 200us, in `tools/lab -v intel`, with `record -i 0.1 -d 1.2`.
 
 # shellcheck disable=SC2016,SC2154 # jq has variables of its own, and run sets stderr
@@ -136,4 +139,22 @@ fails() {
 		has_no_line "$(kvmlens diff "$file" --split "+$second")" 'overlap in time'
 	done
 	has_line "$(kvmlens diff "$file" "$file")" 'overlap in time'
+}
+
+@test "thunks are compared for each exit, and their probes decide no verdict" {
+	compare thunks.kvl no-thunks.kvl
+	expect 'report | .verdict == "changed" and (.summary | test("B takes no thunk in KVM.s modules, and A takes 13.2"))'
+	expect 'rows("cr") | select(.by == "reason") | (.thunks_per_exit | [.a, .b, .verdict] == [14, 0, "lower"] and .noise_low > 13.5),
+		.walks_per_exit.verdict == "within_noise", .handler_ns.a == null'
+	has_line "$(kvmlens diff no-thunks.kvl thunks.kvl)" '^REASON +THUNKS/EXIT +WALKS/EXIT'
+	compare thunks.kvl --split +2.5s
+	expect 'rows("cr") | select(.by == "reason").thunks_per_exit.verdict == "within_noise"'
+}
+
+@test "a figure of the probes is compared only if both sides have it" {
+	compare thunks.kvl handlers.kvl
+	expect 'rows | [.thunks_per_exit, .walks_per_exit, .handler_ns] | all(.a == null and .b == null)'
+	compare handlers.kvl --split +2.5s
+	expect 'rows("cr") | select(.by == "reason").handler_ns | .a, .b | between(45000; 60000)'
+	has_no_line "$(kvmlens diff before.kvl again.kvl)" 'THUNKS|HANDLER'
 }

@@ -7,7 +7,7 @@ bats_require_minimum_version 1.5.0
 load lab
 
 GUEST='exitgen cr0-wp,msr,cpuid,ipi,mmio -n 1000'
-DISPATCH="kvmlens dispatch --format json -o /run/report -- $GUEST && cat /run/report"
+DISPATCH="kvmlens dispatch --no-thunks --format json -o /run/report -- $GUEST && cat /run/report"
 if on_intel; then CR_HANDLER=handle_cr; else CR_HANDLER=cr_interception; fi
 # A VMM's own accesses come from no exit, so only handlers are fit to compare.
 HANDLERS="$CR_HANDLER kvm_emulate_cpuid"
@@ -80,7 +80,7 @@ has_toggles() {
 
 # bats test_tags=once
 @test "an exit that is passed to a nested hypervisor reaches no handler" {
-	observe 'kvmlens dispatch --format json -- exitgen -q nested-cpuid,cpuid -n 200'
+	observe 'kvmlens dispatch --no-thunks --format json -- exitgen -q nested-cpuid,cpuid -n 200'
 	expect '[rows("cpuid") | [.nested, .table, .other, .thunk_hits]] | sort == [[false, 200, 0, 200], [true, 0, 200, 0]]'
 }
 
@@ -93,16 +93,16 @@ has_toggles() {
 
 # bats test_tags=full
 @test "the table labels its figures, also while another dispatch has probes in the code" {
-	output=$(lab "kvmlens dispatch -o /dev/null -- kvmlens dispatch -- $GUEST -q")
+	output=$(lab "kvmlens dispatch --no-thunks -o /dev/null -- kvmlens dispatch --no-thunks -- $GUEST -q")
 	has_line "$output" '^Spectre v2: Mitigation: Retpolines$'
-	has_line "$output" '^(cpuid|CPUID) +1,000 +0 +0d +1,000 +0i +1,000i .* kvm_emulate_cpuid$'
+	has_line "$output" '^(cpuid|CPUID) +1,000 +[?] +1,000i +0 +0d +1,000 +0i .* kvm_emulate_cpuid$'
 	has_line "$output" '^exitgen +[0-9]+ +[0-9.]+k? +(yes|no) +no +0 +off: disabled$'
 	has_line "$output" '^Estimate: '
 }
 
 # bats test_tags=once
 @test "probes that a reload of the module has killed do not make every exit look fast" {
-	observe "kvmlens dispatch --format json -- sh -c '. \"\$LAB_JOBS\"; reload_module $LAB_MODULE; $GUEST -q'"
+	observe "kvmlens dispatch --no-thunks --format json -- sh -c '. \"\$LAB_JOBS\"; reload_module $LAB_MODULE; $GUEST -q'"
 	expect 'report.probe_misses >= 1000'
 	expect 'rows("cpuid") | [.exits, .fast_path, .thunk_hits, .source.thunk_hits] == [1000, 0, 1000, "decoded"]'
 }
@@ -110,7 +110,8 @@ has_toggles() {
 # bats test_tags=once
 @test "without kernel addresses the routes are unknown, and the rest is counted" {
 	observe "trap 'echo 0 >/proc/sys/kernel/kptr_restrict' EXIT
-		echo 2 >/proc/sys/kernel/kptr_restrict; $DISPATCH"
+		echo 2 >/proc/sys/kernel/kptr_restrict; ${DISPATCH/--no-thunks/}"
+	expect 'report | .thunk_sites == null and (.thunks_unknown | test("kallsyms")) and all(.rows[]; .all_thunk_hits == null)'
 	expect 'report | .ladder == null and .what_if == null and (.undecoded | test("kallsyms"))'
 	expect 'rows("cpuid") | .exits == 1000 and .fast_path == 0 and .table == null and .thunk_hits == null'
 }

@@ -96,7 +96,7 @@ came_and_went() {
 # bats test_tags=on:amd
 @test "kill -9 leaves nothing attached, and the guest runs on" {
 	observe 'vm cpuid,hlt-vmm --halt 10ms --forever; guest=$!
-		kvmlens dispatch -- sh -c "census watching; kill -9 \$PPID" 2>&1 | grep census
+		kvmlens dispatch --no-thunks -- sh -c "census watching; kill -9 \$PPID" 2>&1 | grep census
 		kill -0 $guest; kill $guest; wait $guest
 		tail -n 1 /run/background.log; at_rest end'
 	expect 'census("watching") | [.links, .programs, .maps, .kprobes, .kvm_users] | all(. > 0)'
@@ -131,7 +131,7 @@ came_and_went() {
 # bats test_tags=full
 @test "a closed pipe ends the other commands that keep writing" {
 	observe "$FAULTS"'; vm io --vmm-delay 20ms --forever
-		for mode in "top -i 0.1" "trace --slower-than 1ms" "record -i 0.1 -o -" "dispatch -i 0.1"; do
+		for mode in "top -i 0.1" "trace --slower-than 1ms" "record -i 0.1 -o -" "dispatch --no-thunks -i 0.1"; do
 			into_closed_pipe $mode; (trap "" PIPE; into_closed_pipe $mode)
 		done
 		stop_background; at_rest end'

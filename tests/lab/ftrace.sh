@@ -66,3 +66,19 @@ trace_waits() {
 		END { for (name in behind) printf "{\"behind\":\"%s\",\"ns\":%.0f}\n", name, behind[name] * 1e9 }' $TRACING/trace
 	stop_tracing
 }
+
+# Sets a kprobe on each site in the file, which has a line of MODULE:FUNCTION+OFFSET for each.
+probe_sites() {
+	number=0
+	while read -r site; do
+		echo "p:site$((number += 1)) $site" 2>/dev/null >>$TRACING/kprobe_events || true
+	done <"$1"
+	echo 1 >$TRACING/events/kprobes/enable
+}
+
+# Prints the hits of each site so far, under a label.
+site_hits() {
+	awk -v label="$1" 'FNR == NR { sub(/.*\//, "", $1); sub(/.*:/, "", $2); site[$1] = $2; next }
+		$2 { printf "{\"after\":\"%s\",\"site\":\"%s\",\"hits\":%d}\n", label, site[$1], $2 }' \
+		$TRACING/kprobe_events $TRACING/kprobe_profile
+}

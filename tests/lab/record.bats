@@ -12,7 +12,7 @@ UNDO='rm -f /run/*.kvl'
 	observe 'cd /run; rows="-i 0.5 --by vm,vcpu,reason,cause,rip --format json"
 		kvmlens stat $rows -o stat.live --record stat.kvl -- \
 			kvmlens advise --format json -o advise.live --record advise.kvl -- \
-			kvmlens dispatch --format json -o dispatch.live --record dispatch.kvl -- \
+			kvmlens dispatch --handlers --format json -o dispatch.live --record dispatch.kvl -- \
 			exitgen cpuid,port --port 0x608 -n 3000 --vcpus 2 --name web >&2
 		kvmlens report stat.kvl $rows | cmp - stat.live
 		kvmlens advise advise.kvl --format json | cmp - advise.live
@@ -20,7 +20,7 @@ UNDO='rm -f /run/*.kvl'
 		cat stat.live advise.live dispatch.live'
 	expect 'reports[:-2] | sum(.[].rows[] | select(.cause == "0x608").exits) == 6000'
 	expect 'reports[-2].findings | any(.id == "pm-timer-storm")'
-	expect 'reports[-1].rows[] | select(.reason == $cpuid).exits == 6000' --arg cpuid "$CPUID"
+	expect 'reports[-1].rows[] | select(.reason == $cpuid)| .exits == 6000 and sum(.handler_times.histogram[].calls) == 6000' --arg cpuid "$CPUID"
 }
 
 # A change of settings ends an episode as a minute's end does, and sooner.

@@ -112,6 +112,7 @@ SLOW_CLOCK='clock=/sys/devices/system/clocksource/clocksource0/current_clocksour
 				kvmlens dispatch --format json -- exitgen -q cpuid -n 300' 2>/run/warnings
 			at_rest end"
 		expect 'rows("cpuid") | [.exits, .thunk_hits, .source.thunk_hits, .walks] == [300, 300, "decoded", null]'
+		expect 'report | .thunks_unknown != null and all(.rows[]; .all_thunk_hits == null)'
 		expect 'report.lost.total == 0 and report.probe_misses == 0'
 		expect_detached end
 		has_line "$(lab 'cat /run/warnings')" 'warning: .*probe did not attach'
@@ -128,7 +129,7 @@ SLOW_CLOCK='clock=/sys/devices/system/clocksource/clocksource0/current_clocksour
 # bats test_tags=on:amd
 @test "lockdown: all works in integrity mode; confidentiality refuses a start, and spares one made" {
 	lab 'echo integrity >/sys/kernel/security/lockdown'
-	observe 'kvmlens dispatch --format json -o /run/dispatch -- sh -ec ". \$LAB_JOBS
+	observe 'kvmlens dispatch --no-thunks --format json -o /run/dispatch -- sh -ec ". \$LAB_JOBS
 			report_on \"exitgen cpuid,io -n 100; echo confidentiality >/sys/kernel/security/lockdown
 				exitgen cpuid,io -n 200\" --by vm,vcpu,reason,cause" 2>/run/warnings
 		at_rest end' || { stop_lab && false; }

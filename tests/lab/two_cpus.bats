@@ -63,7 +63,8 @@ with_lab --cpus 2 --append spectre_v2=off
 @test "with spectre_v2=off the table remains, and nothing goes through a thunk" {
 	observe 'kvmlens dispatch --format json -- exitgen -q cr4,msr,cpuid -n 1000'
 	expect 'report | .thunks_active == false and .branch == "plain"'
-	expect 'rows | .thunk_hits == 0'
+	expect 'rows | .thunk_hits == 0 and .all_thunk_hits == 0'
+	expect 'report | .thunk_sites == [] and .thunk_coverage.sites == 0'
 	expect 'rows("cr", "cpuid") | .table == 1000 and .source.table == "counted"'
 	expect 'rows("msr").direct == 1000'
 }

@@ -1,4 +1,5 @@
 #include "arch/x86/dispatch/code.h"
+#include "arch/x86/dispatch/sites.h"
 #include "sample_kernel.h"
 #include "support.h"
 
@@ -252,7 +253,48 @@ TEST(the_walker_is_examined_without_the_dispatch)
 	assert_int_equal(fenced("absent"), TRISTATE_UNKNOWN);
 }
 
-RUN(T(each_kind_of_branch_is_told_and_placed_even_under_a_probe),
+/* Lists each site of one function as its offset from the mark or the function, and its register. */
+static void assert_sites(const char *name, uint32_t origin, const char *wanted)
+{
+	site_list sites = { 0 };
+	char found[256] = "";
+
+	vec_each(function, kernel.symbols.functions)
+		function->module =
+			function->address == SAMPLE_ADDRESS + sample(name)->offset ? "kvm" : NULL;
+	assert_null(find_sites(&kernel.code, "kvm_intel", true, &sites));
+	vec_each(site, sites)
+		snprintf(found + strlen(found), sizeof(found) - strlen(found), "%s%d:%d",
+			 site->is_conditional ? "if " : "",
+			 origin ? (int)(site->address - SAMPLE_ADDRESS - origin) : 0, site->target);
+	assert_string_equal(found, wanted);
+	vec_free(sites);
+}
+
+TEST(sites_are_the_branches_to_thunks_and_no_others)
+{
+	static const struct {
+		const char *function, *thunk, *sites;
+	} cases[] = {
+		{ "with_retpoline", "retpoline", "0:0" },
+		{ "with_counting", "counting_retpoline", "0:0" },
+		{ "with_jump_thunk", "jump_thunk", "0:0" },
+		{ "with_wrong_register", "retpoline_r11", "0:11" },
+		{ "with_plain", "retpoline", "" },
+		{ "with_no_branch", "retpoline", "" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		load(ISA_VMX, cases[i].thunk, "__x86_indirect_thunk");
+		assert_sites(cases[i].function, mark_in(cases[i].function), cases[i].sites);
+	}
+	load(ISA_VMX, "retpoline", "__x86_indirect_thunk");
+	kernel.text[mark_in("with_retpoline")] = INT3; /* another tool's probe */
+	assert_sites("with_retpoline", mark_in("with_retpoline"), "0:0");
+}
+
+RUN(T(sites_are_the_branches_to_thunks_and_no_others),
+    T(each_kind_of_branch_is_told_and_placed_even_under_a_probe),
     T(handlers_are_named_by_the_table_in_few_reads), T(a_thunk_needs_no_symbol),
     T(a_kernel_may_have_no_ladder), T(a_binary_search_is_ranked_by_depth),
     T(the_dispatch_may_span_functions), T(svm_finds_its_code_through_the_vmcb),

@@ -7,7 +7,7 @@
 # shellcheck disable=SC2034,SC2016,SC2154 # the variables belong to measure.sh
 
 KVMLENS_ROWS=(counts-only stat why top record export export-causes cause rip trace dispatch-no-probes
-	dispatch advise)
+	dispatch-no-thunks dispatch advise)
 PEER_ROWS=(perf-record perf-live kvm_stat bpftrace-counts bpftrace-histogram kvmexit)
 ALL_ROWS=(floor-exit floor "${KVMLENS_ROWS[@]}" "${PEER_ROWS[@]}")
 # A start takes Bochs up to minutes.
@@ -92,6 +92,7 @@ describe_row() {
 	cause) series stat --by reason,cause ;;
 	rip) series stat --by reason,cause,rip ;;
 	dispatch-no-probes) series dispatch --no-probes ;;
+	dispatch-no-thunks) series dispatch --no-thunks ;;
 	dispatch) series dispatch ;;
 	top)
 		command=(script -qfec 'stty rows 50 cols 120; TERM=xterm exec kvmlens top' /dev/null)

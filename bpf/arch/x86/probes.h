@@ -43,15 +43,22 @@ int kvmlens_walk(void)
 	return 0;
 }
 
+/* A handler's own time leaves out the waits for a CPU. */
+static __always_inline __u64 waited_so_far(void)
+{
+	return timed ? own_run_delay() : 0;
+}
+
 /* The two programs of a timing read the clock as near to the function as they can. */
 SEC("kprobe")
 int kvmlens_handler_call(const struct pt_regs *registers)
 {
 	struct probe_counts *counts = own_counts();
 	bool took_fast_path = times_exit_handler && (__u32)registers->si;
+	__u64 waited = waited_so_far();
 
 	if (counts)
-		counts->handler_since = took_fast_path ? 0 : bpf_ktime_get_ns();
+		counts->handler_since = took_fast_path ? 0 : bpf_ktime_get_ns() - waited;
 	return 0;
 }
 
@@ -65,7 +72,7 @@ int kvmlens_handler_return(void)
 	if (!counts || !stats || !counts->handler_since)
 		return 0;
 
-	__u64 ns = now - counts->handler_since;
+	__u64 ns = now - smaller(counts->handler_since + waited_so_far(), now);
 
 	counts->handler_ns += ns;
 	counts->handler_calls++;
