@@ -33,6 +33,7 @@ struct probe_counts {
 	__u64 exits[WAYS];
 	__u64 handler_calls, handler_ns;
 	__u64 walks, thunk_hits;
+	__u64 missed_calls;  /* of functions whose thunk sites had no probes */
 	__u64 handler_since; /* the rest are running totals */
 };
 

@@ -227,6 +227,7 @@ bool take_probes_delta(struct probe_counts *reported, const struct probe_counts 
 	delta->handler_ns = now.handler_ns - reported->handler_ns;
 	delta->walks = now.walks - reported->walks;
 	delta->thunk_hits = now.thunk_hits - reported->thunk_hits;
+	delta->missed_calls = now.missed_calls - reported->missed_calls;
 	*reported = now;
 	return true;
 }

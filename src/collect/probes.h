@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/programs.h"
-#include "symbols/symbols.h"
+#include "symbols/files.h"
 
 struct probes {
 	struct dispatch_facts facts;
@@ -23,7 +23,11 @@ bool probes_decode_again(struct probes *probes, const struct programs *programs)
 void probes_free(struct probes *probes);
 
 /* Returns false if the kernel hides its addresses. */
-bool probes_load_symbols(struct probes *probes);
+static inline bool probes_load_symbols(struct probes *probes)
+{
+	return probes->symbols.functions.count || !symbols_load(&probes->symbols, "/proc/kallsyms");
+}
+
 /* Fills in the names of a thunk's site and target, or of a function that was missed. */
 void probes_name_place(const struct probes *probes, const struct place_key *place,
 		       struct code_key *key);

@@ -57,6 +57,7 @@ void probe_counts_add(struct probe_counts *sum, const struct probe_counts *more)
 	sum->handler_ns += more->handler_ns;
 	sum->walks += more->walks;
 	sum->thunk_hits += more->thunk_hits;
+	sum->missed_calls += more->missed_calls;
 }
 
 void code_row_add(struct vcpu *vcpu, const struct code_row *more)

@@ -202,7 +202,7 @@ static void write_inhibits(FILE *out, const struct host_facts *host, uint64_t in
 static void write_cell(FILE *out, enum column_id id, const struct report *report,
 		       const struct group *group)
 {
-	static const char *const source_marks[] = { " ", " ", "d", "i" };
+	static const char *const source_marks[] = { " ", " ", "d", "i", "p" };
 	const struct column *column = &columns[id];
 	struct cell cell = column_cell(id, report, group);
 

@@ -8,7 +8,8 @@ struct sentence {
 	char text[320];
 };
 
-#define SOURCE_LEGEND "Figures are counted, or d: decoded from the kernel's code, or i: inferred."
+#define SOURCE_LEGEND                                                                              \
+	"Figures are counted, or d: decoded from the kernel's code, i: inferred, or p: partial."
 
 struct sentence say_branch(const struct dispatch_facts *facts);
 struct sentence say_sites(const struct snapshot *snapshot);

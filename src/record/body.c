@@ -95,6 +95,7 @@ MESSAGE(probed_message, probe_counts, NULL,
 	[3] = REQUIRED(probe_counts, handler_ns),
 	[4] = REQUIRED(probe_counts, walks),
 	[5] = OPTIONAL(probe_counts, thunk_hits, 0),
+	[6] = OPTIONAL(probe_counts, missed_calls, 0),
 );
 
 MESSAGE(reason_message, reason_row, compare_one_word,

@@ -105,7 +105,7 @@ static void draw_state_of_probes(struct pen *pen, const struct top *top)
 	else if (*facts->problem)
 		pen_write(pen, LOOK_LABEL, "Thunks are unknown: %s.", problem);
 	else if (top->thunks.missed.count)
-		pen_write(pen, LOOK_LABEL, "New sites have missed hits; r starts anew.");
+		pen_write(pen, LOOK_LABEL, "p: partial, as a site was new; r starts anew.");
 	else if (!top->playback.steps)
 		pen_write(pen, LOOK_LABEL, "The probes slow each exit.");
 	if (top->thunks.is_known && facts->refused)

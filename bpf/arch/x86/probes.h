@@ -138,6 +138,10 @@ int kvmlens_function(struct pt_regs *registers)
 		function_states[index] = FUNCTION_SEEN;
 
 	struct vcpu_stats *stats = running_stats(bpf_get_current_pid_tgid());
+	struct probe_counts *counts = own_counts();
 
-	return stats ? count_place(stats, CODE_MISSED, index, 0, 0) : 0;
+	if (!stats || !counts)
+		return 0;
+	counts->missed_calls++;
+	return count_place(stats, CODE_MISSED, index, 0, 0);
 }

@@ -6,7 +6,7 @@
 /* A read and two writes of MSR_IA32_MCU_OPT_CTRL. */
 #define FB_CLEAR_ACCESSES_PER_EXIT 3
 
-const char *const source_names[] = { NULL, "counted", "decoded", "inferred" };
+const char *const source_names[] = { NULL, "counted", "decoded", "inferred", "partial" };
 
 const char *cr_handler(enum isa_id isa)
 {
@@ -151,8 +151,9 @@ struct dispatch_row dispatch_of(const struct snapshot *snapshot, const struct gr
 		figures[FIGURE_WALKS] = figure(group->probed.walks, SOURCE_COUNTED);
 	if (counts_all_thunks(snapshot))
 		figures[FIGURE_ALL_THUNK_HITS] =
-			figure(group->probed.thunk_hits,
-			       facts->thunks.sites ? SOURCE_COUNTED : SOURCE_DECODED);
+			figure(group->probed.thunk_hits, group->probed.missed_calls ? SOURCE_PARTIAL
+							 : facts->thunks.sites      ? SOURCE_COUNTED
+									       : SOURCE_DECODED);
 	return row;
 }
 

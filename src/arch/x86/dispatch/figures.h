@@ -9,6 +9,7 @@ enum source {
 	SOURCE_COUNTED,
 	SOURCE_DECODED,
 	SOURCE_INFERRED,
+	SOURCE_PARTIAL, /* counted, but some may have been missed */
 };
 
 extern const char *const source_names[];

@@ -11,65 +11,12 @@
 #include "arch/x86/dispatch/branch_costs.h"
 #include "arch/x86/dispatch/code.h"
 #include "arch/x86/dispatch/figures.h"
-#include "collect/arch/x86_code.h"
+#include "collect/arch/x86/code.h"
 #include "host/facts.h"
-#include "symbols/files.h"
 #include "util/files.h"
 
 #define EMPTY_CALLS 201
 #define REPORT_IT "Report this as a bug, with the kernel's release."
-
-static bool peek(void *context, uint64_t address, void *buffer, size_t size)
-{
-	struct kvmlens_bpf *bpf = ((struct live_symbols *)context)->bpf;
-
-	for (size_t done = 0; done < size; done += PEEK_BYTES) {
-		uint64_t arguments[] = { address + done, MIN(size - done, PEEK_BYTES) };
-		LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = arguments,
-			    .ctx_size_in = sizeof(arguments));
-
-		if (bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.kvmlens_peek), &run) ||
-		    run.retval)
-			return false;
-		memcpy((char *)buffer + done, bpf->bss->peeked, arguments[1]);
-	}
-	return true;
-}
-
-static const struct symbol *symbol_at(void *context, uint64_t address)
-{
-	return live_symbols_at(context, address);
-}
-
-static uint64_t address_of(void *context, const char *name)
-{
-	return live_symbols_address(context, name);
-}
-
-bool open_code(struct live_code *kernel, const struct programs *programs, const struct symbols *all)
-{
-	const struct load_plan *plan = &programs->plan;
-
-	*kernel = (struct live_code){ .live.bpf = programs->bpf };
-	kernel->code = (struct kernel_code){ plan->isa,
-					     all,
-					     symbol_at,
-					     address_of,
-					     peek,
-					     &kernel->live,
-					     plan->arch.vmcb_offset,
-					     plan->arch.exit_code_offset };
-	if (all || live_symbols_address(&kernel->live, "_stext"))
-		return true;
-	kernel->code.symbols = &kernel->all;
-	return !symbols_load(&kernel->all, "/proc/kallsyms");
-}
-
-void close_code(struct live_code *kernel)
-{
-	symbols_free(&kernel->all);
-	live_symbols_free(&kernel->live);
-}
 
 static void decode(struct probes *probes, const struct programs *programs)
 {
@@ -295,11 +242,6 @@ static void attach_all(struct probes *probes, const struct programs *programs,
 				    attach(&attempt, walk, "kvm", "ept_walk_addr_generic", 0)),
 			   "walk probe", "counts walks of guests' page tables");
 	close_code(&attempt.kernel);
-}
-
-bool probes_load_symbols(struct probes *probes)
-{
-	return probes->symbols.functions.count || !symbols_load(&probes->symbols, "/proc/kallsyms");
 }
 
 static void detach_all(struct probes *probes)

@@ -9,7 +9,7 @@
 
 #include "arch/x86/dispatch/figures.h"
 #include "arch/x86/dispatch/sites.h"
-#include "collect/arch/x86_code.h"
+#include "collect/arch/x86/code.h"
 #include "collect/probes.h"
 #include "host/facts.h"
 #include "util/parse.h"
