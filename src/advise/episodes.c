@@ -52,7 +52,7 @@ static void merge(struct advice *into, struct advice *from, bool by_severity_alo
 static void evaluate_window(struct episodes *episodes, const struct filter *filter)
 {
 	struct dispatch_facts facts;
-	struct snapshot window = snapshot_narrowed(&episodes->window, ADVICE_FEATURES, &facts);
+	struct snapshot window = snapshot_narrowed(&episodes->window, ADVISED_FEATURES, &facts);
 	struct advice advice;
 
 	advise(&advice, &window, filter);

@@ -6,6 +6,8 @@
 /* What a snapshot needs for every rule to apply. */
 #define ADVICE_FEATURES                                                                            \
 	(WITH_CAUSES | WITH_DISPATCH | WITH_WALKS | WITH_MSR_RESULTS | WITH_CULPRITS)
+/* Advice also uses a count of all thunks, which is too dear to make for advice alone. */
+#define ADVISED_FEATURES (ADVICE_FEATURES | WITH_PROBES | WITH_THUNKS)
 
 enum severity {
 	SEVERITY_INFO,

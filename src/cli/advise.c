@@ -15,9 +15,7 @@ struct advisor {
 
 void watch_for_advice(struct session_config *session)
 {
-	/* A recording may have all thunks, which are too dear to count for advice alone. */
-	session->collector.features =
-		ADVICE_FEATURES | (session->recording ? WITH_PROBES | WITH_THUNKS : 0);
+	session->collector.features = session->recording ? ADVISED_FEATURES : ADVICE_FEATURES;
 	session->collector.needs_times = session->collector.reads_setup = true;
 	if (!session->duration_ns && !session->interval_ns && !session->command)
 		session->duration_ns = DEFAULT_WATCH_NS;

@@ -33,6 +33,8 @@ static void check_options(struct argp_state *state, const struct options *option
 		argp_error(state, "say where to record to, with -o FILE");
 	else if (records_to_stdout(&options->session) && isatty(STDOUT_FILENO))
 		argp_error(state, "a recording is not for a terminal; give -o FILE");
+	if (options->no_thunks && !(options->session.collector.features & WITH_PROBES))
+		argp_error(state, "--no-thunks needs --probes");
 	if (options->no_causes && options->session.collector.features & WITH_RIPS)
 		argp_error(state, "--rips and --no-causes exclude each other");
 }

@@ -126,6 +126,6 @@ void watch_with_probes(struct options *options)
 	if (options->times_handlers)
 		collector->features &= ~WITH_WALKS;
 	/* A recording shows whichever of them it has. */
-	if (options->session.recording && !options->no_thunks)
+	if (options->session.recording && !options->no_thunks && !options->times_handlers)
 		collector->features |= WITH_THUNKS | WITH_HANDLERS;
 }

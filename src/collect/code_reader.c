@@ -15,7 +15,7 @@ static const char *name_at(const struct code_reader *reader, uint64_t address)
 {
 	const struct symbol *function = symbols_at(&reader->probes->symbols, address);
 
-	return function ? function->name : "[unknown]";
+	return function ? function->name : UNKNOWN_FUNCTION;
 }
 
 /* Polling is the guest's idle time. The way into a sleep and out of it is KVM's own work. */
@@ -102,7 +102,7 @@ static void take_count(struct code_reader *reader, const struct code_owner *owne
 		snapshot->code_rests[rest] += count.count;
 }
 
-/* No program adds to an earlier epoch, so its counts are final. */
+/* Only a hook that was running at the change of epoch can still add to the last one. */
 static void take_epoch(struct code_reader *reader, const struct bpf_map *map,
 		       struct snapshot *snapshot)
 {
@@ -123,13 +123,22 @@ static void take_epoch(struct code_reader *reader, const struct bpf_map *map,
 
 			if (owner->epoch == (uint16_t)reader->programs->bpf->bss->code_epoch)
 				continue;
-			if (is_wanted)
+			if (!bpf_map_lookup_and_delete_elem(bpf_map__fd(map), owner, &counts[i]) &&
+			    is_wanted)
 				take_count(reader, owner, counts[i], snapshot);
-			bpf_map_delete_elem(bpf_map__fd(map), owner);
 			errno = error;
 		}
 	}
 	free(keys);
+}
+
+/* A row's vCPU may have been too new for the last reading. */
+static bool gets_another_turn(struct counted_row *counted, struct snapshot *snapshot)
+{
+	if (!counted->is_taken && counted->has_waited)
+		snapshot->code_rests[REST_DROPPED] += counted->row.count;
+	counted->has_waited = !counted->has_waited;
+	return !counted->is_taken && counted->has_waited;
 }
 
 void code_reader_begin(struct code_reader *reader, struct snapshot *snapshot)
@@ -139,7 +148,8 @@ void code_reader_begin(struct code_reader *reader, struct snapshot *snapshot)
 	uint32_t room = bpf_map__max_entries(map) / 3;
 	bool has_counts = bpf->bss->code_room != room;
 
-	reader->rows.count = reader->taken = 0;
+	vec_filter(reader->rows, gets_another_turn, snapshot);
+	reader->taken = 0;
 	snapshot->stacks = &reader->stacks;
 	if (!bpf_map__autocreate(map))
 		return;
@@ -154,20 +164,20 @@ void code_reader_begin(struct code_reader *reader, struct snapshot *snapshot)
 	for (enum code_rest rest = 0; rest < CODE_RESTS; rest++)
 		snapshot->code_rests[rest] +=
 			advance_total(&reader->reported_rests[rest], bpf->bss->code_rests[rest]);
+	if (!reader->programs->plan.counts_skipped_kprobes)
+		snapshot->code_rests[REST_SKIPPED] = UNKNOWN;
 }
 
-void code_reader_take(struct code_reader *reader, const struct stats_head *head,
-		      struct snapshot *snapshot, struct vcpu *vcpu)
+void code_reader_take(struct code_reader *reader, const struct stats_head *head, struct vcpu *vcpu)
 {
 	for (; reader->taken < reader->rows.count &&
 	       reader->rows.items[reader->taken].stats <= head->keys.id;
 	     reader->taken++) {
-		const struct counted_row *counted = &reader->rows.items[reader->taken];
+		struct counted_row *counted = &reader->rows.items[reader->taken];
 
-		if (counted->stats == head->keys.id && counted->born == head->born)
+		counted->is_taken = counted->stats == head->keys.id && counted->born == head->born;
+		if (counted->is_taken)
 			code_row_add(vcpu, &counted->row);
-		else
-			snapshot->code_rests[REST_DROPPED] += counted->row.count;
 	}
 }
 

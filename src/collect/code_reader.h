@@ -6,6 +6,7 @@
 struct counted_row {
 	uint64_t stats, born;
 	struct code_row row;
+	bool is_taken, has_waited;
 };
 
 struct stack_hash {
@@ -24,7 +25,6 @@ struct code_reader {
 
 /* The steps of a reading. The vCPUs must come in the order of their stats. */
 void code_reader_begin(struct code_reader *reader, struct snapshot *snapshot);
-void code_reader_take(struct code_reader *reader, const struct stats_head *head,
-		      struct snapshot *snapshot, struct vcpu *vcpu);
+void code_reader_take(struct code_reader *reader, const struct stats_head *head, struct vcpu *vcpu);
 
 void code_reader_free(struct code_reader *reader);

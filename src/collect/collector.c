@@ -143,7 +143,7 @@ static void read_stats(struct collector *collector, struct snapshot *snapshot)
 				  load_plan_defers_exits(&collector->programs.plan), vm, vcpu);
 		culprits_read(&reader->culprits, pool_table(&collector->pool, CULPRIT_TABLES, id),
 			      &collector->registry, snapshot, vm, vcpu);
-		code_reader_take(&collector->code, &stats->head, snapshot, vcpu);
+		code_reader_take(&collector->code, &stats->head, vcpu);
 		if (collector->features.now & WITH_TRACE)
 			stats->head.muted =
 				!filter_takes_vm(collector->options.traced, &known->identity) ||

@@ -126,6 +126,9 @@ bool load_plan_make(struct load_plan *plan, const struct kernel_types *types,
 				 kernel_function(types, "bpf_rdonly_cast").id;
 		plan->can_survey = plan->features & WITH_THUNKS && !options->probes_all_sites &&
 				   kernel_function(types, "register_fprobe_ips").id;
+		/* Both came with Linux 6.7. */
+		plan->counts_skipped_kprobes = plan->features & WITH_THUNKS &&
+					       kernel_function(types, "bpf_iter_task_new").id;
 		plan->can_look_up = plan->features & WITH_DISPATCH &&
 				    kernel_function(types, "bpf_kallsyms_lookup_name").id;
 		checkup_note(

@@ -16,6 +16,7 @@ struct load_plan {
 	unsigned features; /* all that may be asked for */
 	unsigned lacking;  /* the features with a hook that this kernel cannot take */
 	bool timed, may_ring, can_cast, can_look_up, can_survey, exit_passes_reason_first;
+	bool counts_skipped_kprobes;
 	bool has_slow_clock; /* and so no times */
 	bool present[HOOKS];
 	struct arch_layout arch;

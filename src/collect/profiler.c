@@ -3,11 +3,15 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "host/facts.h"
+#include "util/files.h"
 #include "util/parse.h"
+
+#define MEASURING_NS (20 * NS_PER_MS)
 
 static bool attach_to_cpus(struct profiler *profiler, struct kvmlens_bpf *bpf,
 			   struct perf_event_attr event)
@@ -36,21 +40,47 @@ static bool attach_to_cpus(struct profiler *profiler, struct kvmlens_bpf *bpf,
 	return profiler->links.count;
 }
 
+/* Counts this thread's cycles for a moment. Returns those of a second, or 0 without a PMU. */
+static uint64_t measure_cycles(void)
+{
+	struct perf_event_attr event = { PERF_TYPE_HARDWARE, sizeof(event),
+					 PERF_COUNT_HW_CPU_CYCLES };
+	int fd = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID), ns = 0, cycles = 0;
+
+	if (fd < 0)
+		return 0;
+	while (ns < MEASURING_NS)
+		ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
+	if (read(fd, &cycles, sizeof(cycles)) != sizeof(cycles))
+		cycles = 0;
+	close(fd);
+	return cycles * NS_PER_S / ns;
+}
+
+/* Above this, the kernel drops samples without a word. */
+static uint64_t highest_rate(void)
+{
+	char *text = read_file("/proc/sys/kernel/perf_event_max_sample_rate", 32, NULL);
+	uint64_t limit = text ? strtoull(text, NULL, 10) / 2 : 0;
+
+	free(text);
+	return limit ?: UINT64_MAX;
+}
+
 /* A fixed period, since at a fixed frequency the kernel would make up for the guests' cycles. */
-bool profiler_start(struct profiler *profiler, struct kvmlens_bpf *bpf, uint64_t rate,
+bool profiler_start(struct profiler *profiler, struct kvmlens_bpf *bpf, uint64_t wanted_rate,
 		    struct stacks *stacks, struct checkup *checkup)
 {
-	struct host_setup cpu = { 0 };
+	uint64_t rate = MIN(wanted_rate, highest_rate()), cycles = measure_cycles();
 
-	host_read_cpu_setup(&cpu);
 	bpf->bss->sample_ns = stacks->sample_ns = NS_PER_S / rate;
 	stacks->event = "cycles";
-	if (cpu.cpu_mhz &&
-	    attach_to_cpus(profiler, bpf,
-			   (struct perf_event_attr){ PERF_TYPE_HARDWARE,
-						     .config = PERF_COUNT_HW_CPU_CYCLES,
-						     .sample_period = cpu.cpu_mhz * 1000000 / rate,
-						     .exclude_guest = true }))
+	if (cycles && attach_to_cpus(profiler, bpf,
+				     (struct perf_event_attr){ PERF_TYPE_HARDWARE,
+							       .config = PERF_COUNT_HW_CPU_CYCLES,
+							       .sample_period = cycles / rate,
+							       .exclude_guest = true }))
 		return true;
 	stacks->event = "cpu-clock";
 	bpf->bss->samples_by_clock = stacks->misses_masked_code = true;

@@ -133,6 +133,13 @@ json_t *diff_caveats(const struct diff *diff)
 	for (enum side side = 0; side < SIDES; side++)
 		check_side(caveats, diff, side);
 	check_vms(caveats, diff);
+	if (diff_has_probed(diff, diff->total, MEASURE_THUNKS) &&
+	    (diff->has_missed_thunks ||
+	     (diff->total->contrasts[MEASURE_THUNKS].a * diff->total->contrasts[MEASURE_THUNKS].b >
+		      0 &&
+	      diff->sides[SIDE_A].refused_sites != diff->sides[SIDE_B].refused_sites)))
+		add(caveats, "partial_thunks",
+		    "Some thunk sites had no probe on one side, or got it late, so thunks may seem to have come or gone. 'kvmlens dispatch FILE' names them.");
 	if (diff->has_folded_causes)
 		add(caveats, "folded_causes",
 		    "Many exits are in 'other', because their causes did not fit in the table, so a cause can seem to change when its reason does not.");

@@ -492,6 +492,7 @@ static bool track_rows(struct builder *builder, const struct diff_source *source
 	for (size_t i = 0; is_read && diff->pairing.compared && i < source->intervals; i++)
 		if ((is_read = source->read(source->context, i, &interval, &inventory)))
 			track_interval(builder, interval, i);
+	diff->has_missed_thunks |= builder->tracks[0].probed.missed_calls > 0;
 	diff->has_folded_causes |=
 		diff->has_causes &&
 		(double)builder->folded_exits > FOLDED_SHARE * (double)builder->tracks[0].exits;

@@ -96,7 +96,8 @@ struct diff {
 	bool has_reason_filter; /* so culprits are not compared */
 	bool by_class;          /* the vendors differ */
 	bool wanted_causes, has_dropped_rows;
-	bool has_folded_causes;    /* enough exits lack a row of their own to distort the others' */
+	bool has_folded_causes; /* enough exits lack a row of their own to distort the others' */
+	bool has_missed_thunks;
 	bool thunks_skew_times;    /* the probes on thunks cost one side more, so no time decides */
 	bool drifts[SIDES];        /* in the total stall, rate or cost */
 	VEC(struct diff_row) rows; /* the total, and then each table's */

@@ -270,10 +270,9 @@ void diff_evaluate(struct diff *diff)
 	vec_each(row, diff->rows) {
 		const struct contrast *thunks = &row->contrasts[MEASURE_THUNKS];
 
-		/* Over several reasons, the thunks of an exit also follow their mix. */
-		diff->thunks_skew_times |= row->by & BY_REASON && has_shifted(thunks);
 		diff->thunks_skew_times |=
-			!row->by && thunks->a + thunks->b > 0 && thunks->a * thunks->b == 0;
+			has_shifted(thunks) ||
+			(!row->by && thunks->a + thunks->b > 0 && thunks->a * thunks->b == 0);
 	}
 	if (!diff->thunks_skew_times)
 		weigh_rows(diff);

@@ -89,6 +89,7 @@ void run_metadata_add(struct run_metadata *sum, const struct snapshot *interval,
 	span->gaps |= interval->gaps;
 	span->features &= interval->features;
 	sum->probes &= true_probes(interval);
+	sum->refused_sites = sum->probes ? interval->dispatch->thunks.refused : 0;
 	sum->features_at_times |= interval->features;
 	for (int why = 0; why < SHOWN_LOSSES; why++)
 		span->lost[why] = add_known(span->lost[why], interval->lost[why]);

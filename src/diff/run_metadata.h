@@ -9,6 +9,7 @@ struct run_metadata {
 	struct inventory inventory; /* at the end, as is span.host */
 	struct inventory changed;   /* the names of the first few items that changed on the way */
 	size_t intervals;
+	uint64_t refused_sites;
 	unsigned probes; /* the bits of enum probe that gave true figures throughout */
 	unsigned features_at_times;
 };

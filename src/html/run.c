@@ -26,7 +26,7 @@ static void print(FILE *out, const struct session_config *session, const struct 
 {
 	const struct recording *recording = &data->replay.recording;
 	struct dispatch_facts facts;
-	struct snapshot advised = snapshot_narrowed(&data->sum, ADVICE_FEATURES, &facts);
+	struct snapshot advised = snapshot_narrowed(&data->sum, ADVISED_FEATURES, &facts);
 	struct advice advice;
 	struct html_page page = {
 		.snapshot = &data->sum,

@@ -25,5 +25,7 @@ struct stacks {
 	bool misses_masked_code; /* no sample is taken while interrupts are off */
 };
 
+#define UNKNOWN_FUNCTION "[unknown]"
+
 /* The stack of a sample that found the vCPU's thread in its VMM's own code. */
 #define USER_SPACE_FRAME "[user space]"

@@ -31,7 +31,7 @@ struct sentence say_sites(const struct snapshot *snapshot)
 
 	if (!(snapshot->features & WITH_THUNKS))
 		return (struct sentence){
-			"Thunks other than at the dispatch branch are unknown, since their sites had no probes."
+			"Thunks other than at the dispatch branch are unknown, as this report has no probes on their sites."
 		};
 	if (!counts_all_thunks(snapshot))
 		snprintf(sentence.text, sizeof(sentence.text),

@@ -34,7 +34,7 @@ static void print_ranking(FILE *out, const struct page *page)
 			json_of_text(say_duration(thunks_ns(snapshot->dispatch, site->hits)).text),
 			json_of_reason(snapshot, site->top_reason), json_of_text(site->top_target),
 			json_of_format("%s%s", say_share(share_of(site->top_hits, site->hits)).text,
-				       has_one_target(site) ? "*" : " "));
+				       site->has_one_target ? "*" : " "));
 	}
 	fputc('\n', out);
 	listing_print(out, &table);
@@ -42,7 +42,7 @@ static void print_ranking(FILE *out, const struct page *page)
 		fprintf(out, "%zu more sites were hit; --top N and JSON list them.\n",
 			study->sites.count - shown);
 	fprintf(out,
-		"*: nearly always one target, so a direct or static call would serve the site.\n");
+		"*: nearly always one target over all VMs and reasons, so a direct or static call would serve the site.\n");
 }
 
 static void print_name(FILE *out, size_t index, const char *name)
@@ -64,10 +64,19 @@ static void print_limits(FILE *out, const struct page *page)
 	uint64_t missed = 0, others = snapshot->code_rests[REST_NO_VCPU];
 
 	if (facts->refused) {
-		fprintf(out, "%s sites could not be probed, so any hits of theirs are missing:",
+		fprintf(out,
+			"Any hits at %s sites are missing, as they could not be probed. They are in",
 			say_count(facts->refused).text);
-		for (size_t i = 0; i < MIN(facts->refused, COUNT_OF(facts->refused_sites)); i++)
-			print_name(out, i, facts->refused_sites[i]);
+		for (size_t i = 0, shown = 0;
+		     i < MIN(facts->refused, COUNT_OF(facts->refused_sites)); i++) {
+			const char *site = facts->refused_sites[i];
+			char *function = format_text("%.*s", (int)strcspn(site, "+"), site);
+
+			if (!i ||
+			    strncmp(facts->refused_sites[i - 1], site, strlen(function) + 1) != 0)
+				print_name(out, shown++, function);
+			free(function);
+		}
 		fputs(".\n", out);
 	}
 	vec_each(row, page->thunks->missed)
@@ -81,7 +90,8 @@ static void print_limits(FILE *out, const struct page *page)
 		fputs(".\n", out);
 	}
 	if (is_loss(snapshot->code_rests[REST_DROPPED]))
-		fprintf(out, "%s hits are in THUNKS but under no site, as the table was full.\n",
+		fprintf(out,
+			"%s hits are in THUNKS but under no site, as they could not be kept.\n",
 			say_count(snapshot->code_rests[REST_DROPPED]).text);
 	if (is_loss(snapshot->code_rests[REST_SKIPPED]))
 		fprintf(out, "%s hits came while another probe ran, and are not counted.\n",
@@ -132,7 +142,7 @@ static json_t *json_of_ranking(const struct snapshot *snapshot, const struct thu
 				    "targets", json_of_number(site->targets), "top_target",
 				    json_of_text(site->top_target), "top_target_hits",
 				    json_of_number(site->top_hits), "has_one_target",
-				    has_one_target(site)));
+				    site->has_one_target));
 	return sites;
 }
 
@@ -176,6 +186,18 @@ static bool has_handler_times(const struct snapshot *snapshot)
 	return snapshot->features & WITH_HANDLERS && working_probes(snapshot) & PROBE_HANDLERS;
 }
 
+/* The kernel follows only so many calls at once. A call at the span's edge can count here too. */
+static uint64_t untimed_calls(const struct snapshot *snapshot, const struct group *group,
+			      const struct tally *times)
+{
+	const uint64_t *ways = group->probed.exits;
+	uint64_t calls = working_probes(snapshot) & PROBE_SLOW_PATH
+				 ? ways[WAY_TABLE] + ways[WAY_ELSE]
+				 : group->probed.handler_calls;
+
+	return calls - MIN(times->timed, calls);
+}
+
 /* A bar for each doubling of the time. */
 static void print_histogram(FILE *out, const struct tally *times)
 {
@@ -213,6 +235,10 @@ void table_print_handler_times(FILE *out, const struct page *page)
 				say_duration(times.ns[PART_KERNEL] / times.timed).text);
 			print_histogram(out, &times);
 		}
+		if (untimed_calls(snapshot, group, &times) > group->vcpus)
+			fprintf(out, "%s calls of the handler of %s could not be timed.\n",
+				say_count(untimed_calls(snapshot, group, &times)).text,
+				group->reason.name);
 		tally_free(&times);
 	}
 	fprintf(out,
@@ -237,10 +263,12 @@ json_t *json_of_handler_times(const struct page *page, const struct group *group
 						     json_of_number(histogram_at(&times.histogram,
 										 bucket))));
 
-	json_t *object = json_pack(
-		"{so so so so}", "p50_ns", json_of_number(tally_percentile(&times, 50)), "p99_ns",
-		json_of_number(tally_percentile(&times, 99)), "probe_ns",
-		json_of_number(snapshot->dispatch->timing_ns ?: UNKNOWN), "histogram", buckets);
+	json_t *object = json_pack("{so so so so so}", "untimed_calls",
+				   json_of_number(untimed_calls(snapshot, group, &times)), "p50_ns",
+				   json_of_number(tally_percentile(&times, 50)), "p99_ns",
+				   json_of_number(tally_percentile(&times, 99)), "probe_ns",
+				   json_of_number(snapshot->dispatch->timing_ns ?: UNKNOWN),
+				   "histogram", buckets);
 
 	tally_free(&times);
 	return object;

@@ -28,6 +28,9 @@ static bool check_features(const struct replay *replay, const struct snapshot *s
 		      replay->name);
 	else if (is_first && missing & WITH_RIPS)
 		warnx("warning: %s was recorded without --rips, so RIPs are unknown", replay->name);
+	if (is_first && missing & WITH_HANDLERS && !(wanted->features & WITH_THUNKS))
+		warnx("warning: %s was recorded without --handlers, so their times are unknown",
+		      replay->name);
 	if (is_first && snapshot->has_chosen_vms)
 		warnx("%s has only the VMs that --vm chose when it was recorded", replay->name);
 	return true;

@@ -21,9 +21,10 @@ observe() {
 	expect 'report | .what_if.all_thunks_ns == (sum(.thunk_sites[].hits) * .what_if.branch_ps / 1000 | floor)'
 	expect 'report.what_if | .one_target_saved_ns / .all_thunks_ns | near(13 / 14; 0.001)'
 	observe dispatch thunks.kvl --reason cr
-	expect 'report | all(.thunk_ranking[]; .has_one_target) and all(.thunk_sites[]; .reason == "cr0_sel_write")'
+	expect 'report | all(.thunk_sites[]; .reason == "cr0_sel_write")'
+	expect '[report.thunk_ranking[] | select(.has_one_target | not).site] == ["x86_emulate_insn+0x144"]'
 	output=$(kvmlens dispatch thunks.kvl)
-	has_line "$output" '^5 sites could not be probed.*assign_eip\+0x64'
+	has_line "$output" '^Any hits at 5 sites are missing.* assign_eip, kvm_mmu_do_page_fault.$'
 	has_line "$output" '^Thunks outside KVM.s modules.* not counted'
 }
 
@@ -39,6 +40,7 @@ observe() {
 @test "thunk-heavy rests on the whole count where a recording has it" {
 	observe advise thunks.kvl
 	expect 'findings("web") | select(.id == "thunk-heavy").evidence | test("modules go through .* 31.7k times")'
+	has_line "$(kvmlens report thunks.kvl --format html)" 'modules go through .* 31.7k times'
 }
 
 @test "each handler's histogram has all its calls, and states the probes' cost" {

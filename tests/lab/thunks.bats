@@ -60,7 +60,7 @@ sites_in_files() {
 		census watching || true; kill -9 $watcher; stop_background; at_rest end; grep "}$" /run/series; rm /run/series'
 	expect 'report | .thunk_coverage | .sites > 300 and .probed < .sites / 4'
 	expect 'report.rows[] | select(.class == "io") | .exits > 10 and (.all_thunk_hits - 2 * .exits | fabs) <= 4'
-	expect 'report.thunk_ranking | any(.top_target == "io_interception" or .top_target == "handle_io") and all(.has_one_target)'
+	expect 'report.thunk_ranking | any(.top_target == "io_interception" or .top_target == "handle_io") and all(.targets == 1)'
 	expect 'reports | any(.[].thunk_coverage.missed[]; .function == "kvm_fetch_guest_virt" or .function == "kvm_emulate_cpuid")'
 	expect 'rows("cpuid") | .source.all_thunk_hits == "partial"'
 	expect 'census("watching").kprobes > 6'

@@ -72,11 +72,14 @@ int kvmlens_handler_return(void)
 	if (!counts || !stats || !counts->handler_since)
 		return 0;
 
-	__u64 ns = now - smaller(counts->handler_since + waited_so_far(), now);
+	/* The scheduler's clock is not ours, so a wait can seem longer than the call. */
+	__s64 ns = now - counts->handler_since - waited_so_far();
 
-	counts->handler_ns += ns;
-	counts->handler_calls++;
 	counts->handler_since = 0;
+	counts->handler_calls++;
+	if (ns <= 0)
+		return 0;
+	counts->handler_ns += ns;
 	return counts_places && times_handlers
 		       ? count_place(stats, CODE_HANDLER, bucket_of(ns), 0, ns)
 		       : 0;

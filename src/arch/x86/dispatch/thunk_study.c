@@ -84,28 +84,56 @@ static struct ranked_site rank_site(const struct code_row *const *rows, size_t c
 	return site;
 }
 
-static void rank_sites(struct thunk_study *study)
+static void rank_sites(struct thunk_study *study, const struct snapshot *snapshot,
+		       const struct filter *filter, struct group_key within)
 {
+	struct vcpu hits = sum_of_kind(snapshot, filter, within, CODE_THUNK);
 	VEC(const struct code_row *) rows = { 0 };
 
+	vec_each(row, hits.code)
+		*vec_push(study->rows) = *row;
+	vec_free(hits.code);
+	if (!study->rows.count)
+		return;
+	qsort(study->rows.items, study->rows.count, sizeof(struct code_row), most_hits_first);
 	vec_each(row, study->rows)
 		*vec_push(rows) = row;
 	qsort(rows.items, rows.count, sizeof(void *), by_site_and_target);
-	for (size_t first = 0, end = 1; first < rows.count; end++) {
-		if (end < rows.count &&
-		    !strcmp(rows.items[end]->key.place, rows.items[first]->key.place))
-			continue;
-
-		struct ranked_site site = rank_site(rows.items + first, end - first);
-
-		*vec_push(study->sites) = site;
-		study->hits += site.hits;
-		study->one_target_hits += has_one_target(&site) ? site.top_hits : 0;
-		first = end;
-	}
-	qsort(study->sites.items, study->sites.count, sizeof(struct ranked_site),
-	      busiest_site_first);
+	for (size_t first = 0, end = 1; first < rows.count; end++)
+		if (end == rows.count ||
+		    strcmp(rows.items[end]->key.place, rows.items[first]->key.place) != 0) {
+			*vec_push(study->sites) = rank_site(rows.items + first, end - first);
+			first = end;
+		}
 	vec_free(rows);
+}
+
+static bool has_one_target(const struct ranked_site *site)
+{
+	return site->hits >= ONE_TARGET_HITS && strcmp(site->top_target, UNKNOWN_FUNCTION) != 0 &&
+	       (unsigned __int128)site->top_hits * 100 >=
+		       (unsigned __int128)site->hits * ONE_TARGET_PERCENT;
+}
+
+/* A patch changes a site for every VM and reason, so no filter applies to its targets. */
+static void mark_sites(struct thunk_study *study, const struct snapshot *snapshot)
+{
+	struct thunk_study whole = { 0 };
+
+	rank_sites(&whole, snapshot, &(struct filter){ 0 }, WHOLE_HOST);
+
+	const struct ranked_site *same = whole.sites.items;
+
+	/* Both lists are still in the order of their names. */
+	vec_each(site, study->sites) {
+		while (same && strcmp(same->site, site->site) != 0)
+			same++;
+		site->has_one_target =
+			same && has_one_target(same) && !strcmp(same->top_target, site->top_target);
+		study->hits += site->hits;
+		study->one_target_hits += site->has_one_target ? site->top_hits : 0;
+	}
+	thunk_study_free(&whole);
 }
 
 void study_thunks(struct thunk_study *study, const struct snapshot *snapshot,
@@ -115,22 +143,19 @@ void study_thunks(struct thunk_study *study, const struct snapshot *snapshot,
 	if (!study->is_known)
 		return;
 
-	struct vcpu hits = sum_of_kind(snapshot, filter, within, CODE_THUNK);
 	struct vcpu missed = sum_of_kind(snapshot, filter, within, CODE_MISSED);
 
-	vec_each(row, hits.code)
-		*vec_push(study->rows) = *row;
 	vec_each(row, missed.code)
 		*vec_push(study->missed) = *row;
-	vec_free(hits.code);
 	vec_free(missed.code);
 	if (study->missed.count)
 		qsort(study->missed.items, study->missed.count, sizeof(struct code_row),
 		      most_hits_first);
-	if (!study->rows.count)
-		return;
-	qsort(study->rows.items, study->rows.count, sizeof(struct code_row), most_hits_first);
-	rank_sites(study);
+	rank_sites(study, snapshot, filter, within);
+	mark_sites(study, snapshot);
+	if (study->sites.count)
+		qsort(study->sites.items, study->sites.count, sizeof(struct ranked_site),
+		      busiest_site_first);
 }
 
 void thunk_study_free(struct thunk_study *study)
@@ -138,12 +163,6 @@ void thunk_study_free(struct thunk_study *study)
 	vec_free(study->rows);
 	vec_free(study->missed);
 	vec_free(study->sites);
-}
-
-bool has_one_target(const struct ranked_site *site)
-{
-	return (unsigned __int128)site->top_hits * 100 >=
-	       (unsigned __int128)site->hits * ONE_TARGET_PERCENT;
 }
 
 uint64_t thunks_ns(const struct dispatch_facts *facts, uint64_t hits)

@@ -3,13 +3,15 @@
 
 #include "model/report.h"
 
-/* A site has one target if that takes this share of its hits. */
+/* A site has one target if that takes this share of its hits, of which it has so many. */
+#define ONE_TARGET_HITS 100
 #define ONE_TARGET_PERCENT 95
 
 struct ranked_site {
 	const char *site, *top_target; /* they point into the study's rows */
 	uint64_t hits, top_hits, targets;
 	uint64_t top_reason;
+	bool has_one_target;
 };
 
 struct thunk_study {
@@ -24,7 +26,6 @@ void study_thunks(struct thunk_study *study, const struct snapshot *snapshot,
 		  const struct filter *filter, struct group_key within);
 void thunk_study_free(struct thunk_study *study);
 
-bool has_one_target(const struct ranked_site *site);
 /* An estimate of what so many thunks cost more than direct calls. */
 uint64_t thunks_ns(const struct dispatch_facts *facts, uint64_t hits);
 

@@ -207,7 +207,7 @@ void probes_name_place(const struct probes *probes, const struct place_key *plac
 
 		name_site(&thunks->sites.items[place->place], key->place);
 		snprintf(key->target, sizeof(key->target), "%s",
-			 target ? target->name : "[unknown]");
+			 target ? target->name : UNKNOWN_FUNCTION);
 	}
 }
 
