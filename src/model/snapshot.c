@@ -223,6 +223,8 @@ struct snapshot snapshot_narrowed(const struct snapshot *snapshot, unsigned feat
 	narrow.features &= features;
 	if (!(features & WITH_CULPRITS))
 		narrow.gaps &= ~(1U << GAP_SWITCHES | 1U << GAP_FAULT_KINDS | 1U << GAP_HALT_ENDS);
+	if (!(features & WITH_STACKS))
+		narrow.gaps &= ~(1U << GAP_SLEEPS);
 	if (!(narrow.features & WITH_PROBES)) {
 		facts->probes &= narrow.features & WITH_WALKS ? PROBE_WALKS : 0;
 		narrow.probe_misses = 0;

@@ -1,5 +1,6 @@
 #include "output/thunks.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "output/dispatch_words.h"
@@ -190,7 +191,7 @@ static bool has_handler_times(const struct snapshot *snapshot)
 static uint64_t untimed_calls(const struct snapshot *snapshot, const struct group *group,
 			      const struct tally *times)
 {
-	const uint64_t *ways = group->probed.exits;
+	const __u64 *ways = group->probed.exits;
 	uint64_t calls = working_probes(snapshot) & PROBE_SLOW_PATH
 				 ? ways[WAY_TABLE] + ways[WAY_ELSE]
 				 : group->probed.handler_calls;

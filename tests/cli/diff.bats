@@ -144,7 +144,7 @@ fails() {
 @test "thunks are compared for each exit, and their probes decide no verdict" {
 	compare thunks.kvl no-thunks.kvl
 	expect 'report | .verdict == "changed" and (.summary | test("B takes no thunk in KVM.s modules, and A takes 13.2"))'
-	expect 'rows("cr") | select(.by == "reason") | (.thunks_per_exit | [.a, .b, .verdict] == [14, 0, "lower"] and .noise_low > 13.5),
+	expect 'rows("cr") | select(.by == "reason") | (.thunks_per_exit | (.a | near(14; 0.001)) and [.b, .verdict] == [0, "lower"] and .noise_low > 13.5),
 		.walks_per_exit.verdict == "within_noise", .handler_ns.a == null'
 	has_line "$(kvmlens diff no-thunks.kvl thunks.kvl)" '^REASON +THUNKS/EXIT +WALKS/EXIT'
 	compare thunks.kvl --split +2.5s

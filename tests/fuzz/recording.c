@@ -30,15 +30,18 @@ static void print_rows(FILE *out, const struct snapshot *snapshot, unsigned by)
 {
 	struct report rows, vms;
 	struct ladder_study ladder;
-	struct page page = { &rows, &vms, SIZE_MAX, false, true, &ladder };
+	struct thunk_study thunks;
+	struct page page = { &rows, &vms, SIZE_MAX, false, true, &ladder, &thunks, &everything };
 
 	report_build(&rows, snapshot, &everything, WHOLE_HOST, by);
 	report_build(&vms, snapshot, &everything, WHOLE_HOST, BY_VM);
 	study_ladder(&ladder, snapshot, &everything, WHOLE_HOST);
+	study_thunks(&thunks, snapshot, &everything, WHOLE_HOST);
 	order_report(&rows, DEFAULT_ORDER);
 	(by & BY_DISPATCH ? table_print_dispatch : table_print)(out, &page);
 	(by & BY_DISPATCH ? json_print_dispatch : json_print)(out, &page);
 	csv_print(out, &page);
+	thunk_study_free(&thunks);
 	what_if_free(&ladder.what_if);
 	report_free(&rows);
 	report_free(&vms);

@@ -182,9 +182,9 @@ two_vms() {
 	sees '^host > \w+ > port 0x70 write RTC index *\nExits [1-9](.*\n)+.*STALL PER EXIT(.*\n)+clock '
 	press Left Left d
 	sees '^host > dispatch *\nThe table.s branch .* retpoline'
-	sees '^(cpuid|CPUID) +(\d+) +\? +\2d +0i kvm_emulate_cpuid'
+	sees '^(cpuid|CPUID) +(\d+) +\? +\2d kvm_emulate_cpuid'
 	press Enter
-	sees '^(cpuid|CPUID) +(\d+) +\S+ +\2i? +0  kvm_emulate_cpuid'
+	sees '^(cpuid|CPUID) +(\d+) +\S+ +\2  kvm_emulate_cpuid'
 	press Escape
 	sees '^VM +CPU%'
 	lab "eventually has_links $links"

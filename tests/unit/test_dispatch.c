@@ -129,7 +129,8 @@ TEST(a_vm_that_toggles_fb_clear_makes_three_msr_accesses_an_exit)
 	report_build(&rows, &snapshot, &everything, WHOLE_HOST, BY_REASON | BY_DISPATCH);
 	report_build(&vms, &snapshot, &everything, WHOLE_HOST, BY_VM);
 	study_ladder(&study, &snapshot, &everything, WHOLE_HOST);
-	json_print_dispatch(out, &(struct page){ &rows, &vms, SIZE_MAX, false, true, &study });
+	json_print_dispatch(out, &(struct page){ &rows, &vms, SIZE_MAX, false, true, &study,
+						 &(struct thunk_study){ 0 } });
 	fclose(out);
 
 	json_t *object = json_loads(text, 0, NULL);
