@@ -43,7 +43,7 @@ sites_in_files() {
 		| map({(.[0].site | split("+") | "\(.[0])+\(.[1] | decimal)"): sum(.[].hits)}) | add // {} | often
 		| if . == $traced then true else error("\($kinds[$i]): \(.) against \($traced)") end'
 	expect 'reports[] | sum(.thunk_sites[].hits) == sum(.rows[].all_thunk_hits)'
-	expect 'reports[1, 4] | sum(.thunk_sites[].hits) > 2000'
+	expect 'reports[4] | sum(.thunk_sites[].hits) > 10000'
 	expect 'reports[].thunk_sites[] | "\(.site) \(.target)" | test("^[a-z_][a-z_0-9.]+\\+0x[0-9a-f]{1,4} [a-z_][a-z_0-9.]+$")'
 }
 

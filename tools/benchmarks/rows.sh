@@ -7,7 +7,7 @@
 # shellcheck disable=SC2034,SC2016,SC2154 # the variables belong to measure.sh
 
 KVMLENS_ROWS=(counts-only stat why top record export export-causes cause rip trace dispatch-no-probes
-	dispatch-no-thunks dispatch advise)
+	dispatch-no-thunks dispatch profile advise)
 PEER_ROWS=(perf-record perf-live kvm_stat bpftrace-counts bpftrace-histogram kvmexit)
 ALL_ROWS=(floor-exit floor "${KVMLENS_ROWS[@]}" "${PEER_ROWS[@]}")
 # A start takes Bochs up to minutes.
@@ -93,7 +93,7 @@ describe_row() {
 	rip) series stat --by reason,cause,rip ;;
 	dispatch-no-probes) series dispatch --no-probes ;;
 	dispatch-no-thunks) series dispatch --no-thunks ;;
-	dispatch) series dispatch ;;
+	dispatch) series dispatch && command+=(-- "${ANNOUNCE[@]}") ;; # so that every site has its probe
 	top)
 		command=(script -qfec 'stty rows 50 cols 120; TERM=xterm exec kvmlens top' /dev/null)
 		awake=bystander
@@ -109,6 +109,7 @@ describe_row() {
 		;;
 	trace) command=(kvmlens trace --slower-than 10ms) awake=bystander ;;
 	advise) command=(kvmlens advise -- "${ANNOUNCE[@]}") ;;
+	profile) command=(kvmlens profile -- "${ANNOUNCE[@]}") ;;
 	perf-record)
 		command=(perf kvm -o "$work/data" stat record -a -- "${ANNOUNCE[@]}")
 		counter=count_in_perf_data
