@@ -10,13 +10,13 @@
 
 struct collector_options {
 	bool counts_only, verbose;
-	bool force_times; /* even on a slow clocksource */
-	bool needs_times; /* the start fails without times */
-	bool reads_setup; /* for advice */
+	bool force_times;      /* even on a slow clocksource */
+	bool needs_times;      /* the start fails without times */
+	bool reads_setup;      /* for advice */
+	bool probes_all_sites; /* the load comes only later, so no survey can find its thunks */
 	uint32_t max_vcpus, max_vms;
 	unsigned features;
 	unsigned later_features; /* that collector_switch() may ask for */
-	bool probes_all_sites;   /* the load comes only later, so no survey can find its thunks */
 	uint64_t sample_rate;    /* of each CPU, for WITH_STACKS */
 	/* The rest are for WITH_TRACE. */
 	uint64_t slower_than_ns, trace_rate;

@@ -91,7 +91,7 @@ static void print_graph(FILE *out, const struct profile *profile, enum run_state
 		graph.whole_ns += reason->states[state].ns;
 		free(label);
 	}
-	if (graph.whole_ns) {
+	if (lines.count && graph.whole_ns) {
 		html(out, "<section><h2>$ $</h2>\n",
 		     state == ON_CPU ? "On a CPU for about" : "Asleep for",
 		     say_duration(graph.whole_ns).text);

@@ -85,9 +85,9 @@ struct sized_set {
 	uint64_t ns, index;
 };
 
-static int longest_first(const void *left, const void *right)
+static int longest_first(const void *a, const void *b)
 {
-	return compare_words(right, left, 2);
+	return compare_words(b, a, 2);
 }
 
 static void print_table(FILE *out, const struct profile *profile, size_t top)

@@ -133,7 +133,8 @@ TEST(pruned_vms_leave_their_culprits_to_the_remainder_and_no_facts)
 
 TEST(a_view_without_culprits_has_none_of_their_gaps)
 {
-	struct snapshot all = { .features = WITH_CULPRITS | WITH_CAUSES, .gaps = (1 << GAPS) - 1 };
+	struct snapshot all = { .features = WITH_CULPRITS | WITH_CAUSES,
+				.gaps = (1 << GAP_SLEEPS) - 1 };
 	struct dispatch_facts facts;
 
 	assert_int_equal(snapshot_narrowed(&all, WITH_CULPRITS, &facts).gaps, all.gaps);

@@ -98,7 +98,8 @@ static void rank_sites(struct thunk_study *study, const struct snapshot *snapsho
 	qsort(study->rows.items, study->rows.count, sizeof(struct code_row), most_hits_first);
 	vec_each(row, study->rows)
 		*vec_push(rows) = row;
-	qsort(rows.items, rows.count, sizeof(void *), by_site_and_target);
+	if (rows.count)
+		qsort(rows.items, rows.count, sizeof(void *), by_site_and_target);
 	for (size_t first = 0, end = 1; first < rows.count; end++)
 		if (end == rows.count ||
 		    strcmp(rows.items[end]->key.place, rows.items[first]->key.place) != 0) {
