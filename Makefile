@@ -1,3 +1,17 @@
+OWN_ARCH := $(if $(filter aarch64,$(shell uname -m)),arm64,x86)
+# `make ARCH=arm64` on x86 is a cross build, against the packages that tools/sysroot has unpacked.
+ARCH := $(OWN_ARCH)
+PKG_CONFIG := pkg-config
+ifneq ($(ARCH),$(OWN_ARCH))
+$(if $(filter arm64,$(ARCH)),,$(error ARCH is $(OWN_ARCH) or arm64, not $(ARCH)))
+BUILD ?= build/arm64
+SYSROOT := $(shell tools/sysroot)
+CC := aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)
+PKG_CONFIG := env PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
+	PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/aarch64-linux-gnu/pkgconfig pkg-config
+endif
+OTHER_ARCH := $(filter-out $(ARCH),x86 arm64)
+
 BUILD ?= build
 CLANG ?= clang
 BPFTOOL ?= $(shell tools/toolchain find-bpftool)
@@ -6,24 +20,28 @@ CFLAGS ?= -O2 -g
 # A newer compiler's new warning must not stop a user's build, so only the checks make it an error.
 WERROR ?= $(if $(filter check test% lint% unit-tests sanitized fuzz%,$(MAKECMDGOALS)),-Werror)
 
-LIBRARIES := libbpf libelf capstone jansson ncursesw expat libcap libzstd zlib libevent_core \
-	libevent_extra
+LIBRARIES := libbpf libelf jansson ncursesw expat libcap libzstd zlib libevent_extra libevent_core \
+	$(if $(filter x86,$(ARCH)),capstone)
 # The tables leave out members that are zero.
 WARNINGS := -Wall -Wextra -Wno-missing-field-initializers $(WERROR)
-SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Iinclude -Isrc -isystem $(dir $(SKELETON)) \
-	$(shell pkg-config --cflags $(LIBRARIES))
-LINK_LIBRARIES = $(shell pkg-config --libs $(LIBRARIES)) -lm
+# The last two make a recording give the same figures on each architecture.
+SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Iinclude -Isrc -Isrc/collect/arch/$(ARCH) \
+	-isystem $(dir $(SKELETON)) $(shell $(PKG_CONFIG) --cflags $(LIBRARIES)) -fsigned-char -ffp-contract=off
+LINK_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
 LINK_INPUTS = $(filter %.o,$^) $(filter %.a,$^) $(LINK_LIBRARIES)
-BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -Wno-unused-parameter -D__TARGET_ARCH_x86 \
-	-Iinclude -Ibpf -Ibpf/arch/x86 -idirafter /usr/include/x86_64-linux-gnu \
-	$(shell pkg-config --cflags libbpf)
+BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -Wno-unused-parameter -Iinclude -Ibpf \
+	-Ibpf/arch/$(ARCH) -idirafter /usr/include/$(shell uname -m)-linux-gnu $(shell pkg-config --cflags libbpf)
+
+# Every build has each ISA's names and rules, but only its own collector.
+FOREIGN := $(addsuffix /arch/$(OTHER_ARCH)/%,src/collect tools/exitgen) \
+	$(if $(filter arm64,$(ARCH)),src/arch/x86/decoder/%)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
-SOURCES := $(sort $(shell find src -name '*.[cS]'))
+SOURCES := $(filter-out $(FOREIGN),$(sort $(shell find src -name '*.[cS]')))
 OBJECTS := $(call objects,$(SOURCES))
 # For the tests and benchmarks, which take what they use.
 ARCHIVE := $(BUILD)/libkvmlens.a
-EXITGEN := $(call objects,$(wildcard tools/exitgen/*.[cS]))
+EXITGEN := $(call objects,$(wildcard tools/exitgen/*.c tools/exitgen/arch/$(ARCH)/*.[cS]))
 UNIT_TESTS := $(patsubst tests/unit/%.c,tests/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(call objects,tests/unit/support.c)
 SKELETON := $(BUILD)/kvmlens.skel.h
@@ -31,14 +49,18 @@ SKELETON := $(BUILD)/kvmlens.skel.h
 # `make V=1` shows the commands.
 show = $(if $(V),,@printf '  %-5s %s\n' $(1) $@;) mkdir -p $(@D);
 
-.PHONY: all tools unit-tests man sanitized fuzzer fuzz deps demo lint format bench clean
+.PHONY: all tools for-lab cross unit-tests man sanitized fuzzer fuzz deps demo lint format bench clean
 .PHONY: check test test-full test-sanitized test-without-labs test-distributions
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(BUILD)/kvmlens
 tools: all $(BUILD)/exitgen $(BUILD)/census $(BUILD)/benchmarks/long_recording
-tools: $(BUILD)/copy_recording $(BUILD)/remedies $(BUILD)/tiny-guest
+tools: $(BUILD)/copy_recording $(BUILD)/remedies $(if $(filter x86,$(ARCH)),$(BUILD)/tiny-guest)
+for-lab: all $(BUILD)/exitgen $(BUILD)/census $(addprefix $(BUILD)/benchmarks/,floor wake_ups)
+
+cross: | $(filter deps,$(MAKECMDGOALS))
+	+@$(MAKE) --no-print-directory ARCH=arm64 WERROR=$(WERROR) for-lab
 
 $(ARCHIVE): $(filter-out %/main.o,$(OBJECTS))
 	$(call show,AR) rm -f $@ && $(AR) qcsT $@ $^
@@ -66,7 +88,7 @@ $(BUILD)/tiny-guest: tools/tiny-guest/start.S tools/tiny-guest/guest.c
 		-fno-stack-protector -nostdlib -static -Wl,-Ttext-segment=0x100000 -o $@ $^
 
 $(BUILD)/census: $(call objects,tests/lab/census.c)
-	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs libbpf)
+	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs libbpf)
 
 $(BUILD)/copy_recording: $(call objects,tests/cli/copy_recording.c) $(ARCHIVE)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(LINK_INPUTS)
@@ -111,7 +133,7 @@ $(BUILD)/obj/%.o: %.S | $(SKELETON)
 # Everything that is compiled waits for the skeleton, and so for this.
 TOOLCHAIN := $(dir $(SKELETON))toolchain-checked
 $(TOOLCHAIN): Makefile tools/toolchain | $(filter deps,$(MAKECMDGOALS))
-	@tools/toolchain check '$(CC)' '$(CLANG)' '$(BPFTOOL)' $(LIBRARIES)
+	@PKG_CONFIG='$(PKG_CONFIG)' tools/toolchain check '$(CC)' '$(CLANG)' '$(BPFTOOL)' $(LIBRARIES)
 	@mkdir -p $(@D) && touch $@
 
 # Passing the object through bpftool's linker drops its DWARF and keeps its BTF.
@@ -152,7 +174,7 @@ fuzz: fuzzer
 
 # Installs what the other goals on the command line need; alone, what the tests do.
 deps:
-	@tools/deps $(filter-out deps,$(MAKECMDGOALS))
+	@tools/deps $(filter-out deps,$(MAKECMDGOALS)) $(if $(SYSROOT),cross)
 
 demo: all
 	@tools/demo
@@ -161,10 +183,10 @@ demo: all
 bench: tools $(addprefix $(BUILD)/benchmarks/,floor wake_ups tsc_khz refresh scrape)
 	@tools/bench $(BENCH)
 
-test: tools $(VARIANTS) unit-tests fuzzer man
+test: tools cross $(VARIANTS) unit-tests fuzzer man
 	@tests/run
 
-test-full: tools $(VARIANTS) unit-tests fuzzer man
+test-full: tools cross $(VARIANTS) unit-tests fuzzer man
 	@tests/run full
 
 test-sanitized: tools $(VARIANTS) sanitized man
@@ -195,10 +217,17 @@ lint-floors: $(OBJECTS)
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 
+TIDY_FILES = $(filter-out bpf/% %.h $(FOREIGN),$(C_FILES))
+ifdef SYSROOT
+TIDY_FILES = $(wildcard $(addsuffix /arch/$(ARCH)/*.c,src/collect tools/exitgen))
+TIDY_TARGET = --target=aarch64-linux-gnu --sysroot=$(SYSROOT)
+endif
+
 lint-tidy: $(SKELETON)
 	@clang-tidy --quiet bpf/kvmlens.bpf.c -- $(BPF_FLAGS) $(TIDY_FLAGS)
-	@printf '%s\n' $(filter-out bpf/% %.h,$(C_FILES)) | \
-		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(SOURCE_FLAGS) $(TIDY_FLAGS)
+	@printf '%s\n' $(TIDY_FILES) | \
+		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(TIDY_TARGET) $(SOURCE_FLAGS) $(TIDY_FLAGS)
+	$(if $(filter x86,$(ARCH)),+@$(MAKE) --no-print-directory ARCH=arm64 lint-tidy)
 
 lint-shell:
 	@shellcheck -x $(SHELL_FILES)

@@ -123,7 +123,7 @@ static __always_inline struct exit_row *attribute(struct vcpu_stats *stats)
 		}
 		if (likely(index < CAUSE_ROWS)) {
 			pending->row = FIRST_CAUSE_ROW + index;
-			barrier();
+			memory_barrier();
 			cause->row.exits++;
 			return &cause->row;
 		}
@@ -146,7 +146,7 @@ static __always_inline struct exit_row *attributed_row(struct vcpu_stats *stats)
 /* Attributes an exit that is still open, so that it shows in its row meanwhile. */
 static __noinline int attribute_midway(struct vcpu_stats *stats)
 {
-	finish_cause(&stats->head.pending, (const void *)stats->head.vcpu, BY_ADDRESS);
+	finish_cause(&stats->head, (const void *)stats->head.vcpu, BY_ADDRESS);
 	attribute(stats);
 	return 0;
 }

@@ -38,17 +38,6 @@ static __always_inline struct kvm_vcpu *vcpu_of_notifier(void *notifier)
 	return (struct kvm_vcpu *)((char *)notifier - offset_of(struct kvm_vcpu, preempt_notifier));
 }
 
-static __always_inline __u64 polled_ns(const struct kvm_vcpu *vcpu)
-{
-	return vcpu->stat.generic.halt_poll_success_ns + vcpu->stat.generic.halt_poll_fail_ns;
-}
-
-static __always_inline __u64 probe_polled_ns(const struct kvm_vcpu *vcpu)
-{
-	return BPF_CORE_READ(vcpu, stat.generic.halt_poll_success_ns) +
-	       BPF_CORE_READ(vcpu, stat.generic.halt_poll_fail_ns);
-}
-
 /* How a hook can read its vCPU: the later ways are cheaper. */
 enum reach {
 	BY_ADDRESS,
@@ -57,6 +46,12 @@ enum reach {
 };
 
 #define vcpu_field(vcpu, field, reach) ((reach) ? (vcpu)->field : BPF_CORE_READ(vcpu, field))
+
+static __always_inline __u64 polled_ns(const struct kvm_vcpu *vcpu, enum reach reach)
+{
+	return vcpu_field(vcpu, stat.generic.halt_poll_success_ns, reach) +
+	       vcpu_field(vcpu, stat.generic.halt_poll_fail_ns, reach);
+}
 
 static __always_inline bool halts_in_vmm(__u32 exit_reason)
 {
@@ -90,12 +85,6 @@ struct fault_counts {
 static __always_inline bool can_see_dirty_logging(const struct kvm_vcpu *vcpu)
 {
 	return bpf_core_field_exists(vcpu->last_used_slot);
-}
-
-static __always_inline bool last_slot_logs_dirty_pages(const struct kvm_vcpu *vcpu)
-{
-	return can_see_dirty_logging(vcpu) &&
-	       BPF_CORE_READ(vcpu, last_used_slot, flags) & KVM_MEM_LOG_DIRTY_PAGES;
 }
 
 /* A global function takes no typed pointer, and a read through a helper drops the type. */

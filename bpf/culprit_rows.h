@@ -135,10 +135,10 @@ __noinline int add_to_culprit(struct culprit_table *table, struct culprit *culpr
 			counts->row.max_ns = sample_ns;
 		if (sample_ns)
 			record_long_stall(&counts->row, sample_ns);
-		barrier();
+		memory_barrier();
 		counts->updates++;
 	}
-	barrier();
+	memory_barrier();
 	table->busy = 0;
 	return 0;
 }

@@ -39,18 +39,19 @@ enum variant {
 static __always_inline int on_exit(void *const *arguments, enum variant variant, bool can_cast)
 {
 	bool with_times = variant != COUNTS;
-	const struct kvm_vcpu *vcpu = can_cast ? arguments[0] : exiting_vcpu(arguments);
+	const struct kvm_vcpu *vcpu = exiting_vcpu(arguments, can_cast);
+	const enum reach reach = reach_of_hooks(can_cast);
 
 	if (!vcpu)
 		return 0;
 
-	struct vcpu_stats *stats = hinted_stats(vcpu->cpu);
+	struct vcpu_stats *stats = hinted_stats(cpu_of(vcpu));
 
 	/* A new vCPU's first exit is seen with a count of 0 or 1; see is_same_vcpu(). */
 	if (unlikely(!belongs_to(stats, vcpu)) ||
-	    (variant != TIMES && unlikely(vcpu->stat.exits <= 1)) ||
+	    (variant != TIMES && unlikely(vcpu_field(vcpu, stat.exits, reach) <= 1)) ||
 	    /* Without times, no other hook sees it change its thread. */
-	    (variant != TIMES && unlikely(stats->head.runner != runner_of(vcpu)))) {
+	    (variant != TIMES && unlikely(stats->head.runner != runner_of(vcpu, reach)))) {
 		stats = claim_stats(vcpu, STATE_GUEST, true);
 		if (!stats)
 			return 0;
@@ -61,7 +62,7 @@ static __always_inline int on_exit(void *const *arguments, enum variant variant,
 	__u64 key, index;
 
 	if (likely(!runs_nested_guest(vcpu))) {
-		key = read_code(code, can_cast);
+		key = code_of_exit(arguments, code, can_cast);
 		index = hinted_row(stats, (__u8)key);
 	} else {
 		code = code_address(vcpu, true, can_cast);
@@ -82,7 +83,7 @@ static __always_inline int on_exit(void *const *arguments, enum variant variant,
 	struct stats_head *head = &stats->head;
 	__u64 exits;
 
-	if (variant == CAUSES && deferring && defer(head, vcpu, code, key, can_cast)) {
+	if (variant == CAUSES && deferring && defer(head, vcpu, arguments, code, key, can_cast)) {
 		head->pending.reason_row = index;
 		index = PENDING_ROW;
 		exits = head->pending.count + 1;
@@ -182,7 +183,7 @@ static __always_inline void end_pending_exit(struct vcpu_stats *stats, const str
 	bool is_attributed = head->pending.row != NO_ROW;
 
 	if (!is_attributed)
-		finish_cause(&head->pending, vcpu, can_cast ? TYPED_AND_CAST : TYPED);
+		finish_cause(head, vcpu, reach_of_hooks(can_cast));
 	if (tracing && unlikely(traced_ns(stats, is_plain ? elapsed : 0, stall) >= slower_than_ns))
 		trace_exit(stats, is_plain ? elapsed : 0, now);
 
@@ -201,7 +202,7 @@ static __always_inline int on_entry(const struct kvm_vcpu *vcpu, bool can_defer,
 	if (!vcpu)
 		return 0;
 
-	struct vcpu_stats *stats = hinted_stats(vcpu->cpu);
+	struct vcpu_stats *stats = hinted_stats(cpu_of(vcpu));
 
 	if (unlikely(!belongs_to(stats, vcpu))) {
 		stats = claim_stats(vcpu, STATE_KERNEL, false);
@@ -211,7 +212,7 @@ static __always_inline int on_entry(const struct kvm_vcpu *vcpu, bool can_defer,
 
 	struct stats_head *head = &stats->head;
 	__u64 now = clock_of(head), elapsed = begin_change(head, now);
-	__u64 polled_total = polled_ns(vcpu);
+	__u64 polled_total = polled_ns(vcpu, reach_of_hooks(can_cast));
 
 	if (can_defer && with_culprits && explains_since &&
 	    (!is_plain_exit(head, elapsed, polled_total) || is_fault(open_key(stats))))
@@ -234,13 +235,14 @@ static __always_inline int on_entry(const struct kvm_vcpu *vcpu, bool can_defer,
 }
 
 #define ENTRY_PROGRAM(name, can_defer, can_cast)                                                   \
-	SEC("tp_btf/kvm_entry") int name(const struct kvm_vcpu *const *arguments)                  \
+	SEC("tp_btf/kvm_entry") int name(void *const *arguments)                                   \
 	{                                                                                          \
-		return on_entry(arguments[0], can_defer, can_cast);                                \
+		return on_entry(entering_vcpu(arguments, can_cast), can_defer, can_cast);          \
 	}
 
 /* clang-format off */
-ENTRY_PROGRAM(kvmlens_entry, false, false)
+ENTRY_PROGRAM(kvmlens_entry, false, true)
+ENTRY_PROGRAM(kvmlens_entry_no_cast, false, false)
 ENTRY_PROGRAM(kvmlens_entry_causes, true, true)
 ENTRY_PROGRAM(kvmlens_entry_causes_no_cast, true, false)
 /* clang-format on */

@@ -200,7 +200,7 @@ int kvmlens_switch(const struct task_struct *const *arguments)
 	run->process_name[0] = ((const __u64 *)leader->comm)[0];
 	run->process_name[1] = ((const __u64 *)leader->comm)[1];
 	run->unthrottled_group = 0;
-	barrier();
+	memory_barrier();
 	log->count = ++count;
 	if (unlikely(may_run_vcpu(arguments[1]->pid) || may_run_vcpu(next->pid) ||
 		     count % (RUN_LOG_LENGTH / 2) == 0))
@@ -227,7 +227,7 @@ int kvmlens_unthrottle(const struct cfs_rq *const *arguments)
 	const struct cfs_rq *queue = arguments[0];
 	__u32 cpu = BPF_CORE_READ(queue, rq, cpu);
 	struct run_log *log = bpf_map_lookup_elem(&run_logs, &cpu);
-	__u64 throttled_clock = queue->throttled_clock;
+	__u64 throttled_clock = BPF_CORE_READ(queue, throttled_clock);
 
 	if (!log || !throttled_clock)
 		return 0;
@@ -241,7 +241,7 @@ int kvmlens_unthrottle(const struct cfs_rq *const *arguments)
 	run->since = now;
 	run->unthrottled_group = (__u64)BPF_CORE_READ(queue, tg);
 	run->throttled_since = throttled_clock + log->clock_lead;
-	barrier();
+	memory_barrier();
 	log->count++;
 	return 0;
 }

@@ -72,6 +72,14 @@ int kvmlens_cow(const struct vm_fault *const *arguments)
 				       : mark_of(COW));
 }
 
+static __always_inline bool last_slot_logs_dirty_pages(const struct kvm_vcpu *vcpu)
+{
+	const struct kvm_memory_slot *slot =
+		can_see_dirty_logging(vcpu) ? last_slot_of(vcpu) : NULL;
+
+	return slot && BPF_CORE_READ(slot, flags) & KVM_MEM_LOG_DIRTY_PAGES;
+}
+
 static __always_inline bool has_grown(__u64 *seen, __u64 total)
 {
 	bool grew = total != *seen;

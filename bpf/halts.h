@@ -160,32 +160,12 @@ static __always_inline bool is_vhost(const struct task_struct *task)
 	return *(const __u64 *)task->comm << 16 >> 16 == VHOST_PREFIX;
 }
 
-/* The current thread, or a handler that has interrupted it, is sending the vCPU an interrupt. */
-static __always_inline enum halt_end sender_of_interrupt(const struct vcpu_stats *target)
+static __always_inline int note_interrupt(const struct vcpu_stats *stats, enum halt_end end)
 {
-	const struct task_struct *task = bpf_get_current_task_btf();
-	const struct vcpu_stats *own = may_run_vcpu(task->pid) ? running_stats(task->pid) : NULL;
-
-	if (!own || own->head.state < FIRST_KVM_STATE || own->head.kvm != target->head.kvm)
-		return END_DEVICE;
-
-	const struct kvm_vcpu *vcpu = (const void *)own->head.vcpu;
-
-	if (own->head.vcpu == target->head.vcpu && has_synthetic_timers(vcpu))
-		return END_TIMER;
-	return may_send_ipi(last_exit_key(vcpu)) ? END_IPI : END_DEVICE;
-}
-
-static __always_inline int note_interrupt(const struct kvm_vcpu *vcpu, bool is_timer)
-{
-	const struct vcpu_stats *stats = stats_of_vcpu(vcpu);
 	struct culprit_table *table = culprit_table_of(stats);
 
 	if (!stats || !table)
 		return 0;
-
-	enum halt_end end = is_timer ? END_TIMER : sender_of_interrupt(stats);
-
 	if (!note_of(&table->interrupt, &stats->head))
 		leave_note(&table->interrupt, &stats->head, end);
 	if (end == END_DEVICE && !is_vhost(bpf_get_current_task_btf()))

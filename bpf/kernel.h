@@ -247,7 +247,7 @@ struct file {
 /* KVM */
 
 struct kvm_vcpu_stat_generic {
-	__u64 halt_poll_success_ns, halt_poll_fail_ns;
+	__u64 halt_poll_success_ns, halt_poll_fail_ns, blocking;
 };
 
 #pragma clang attribute pop
@@ -267,6 +267,9 @@ struct kvm_memslots {
 	struct {
 		struct rb_node *rb_node;
 	} gfn_tree;
+	struct {
+		__s64 counter;
+	} last_used_slot;
 	int node_idx;
 };
 
@@ -285,7 +288,7 @@ struct preempt_notifier {
 struct kvm_vcpu {
 	struct kvm *kvm;
 	struct preempt_notifier preempt_notifier;
-	int cpu, vcpu_id, mode;
+	int cpu, vcpu_id, mode, mmio_needed;
 	struct kvm_run *run;
 	struct pid *pid;
 	unsigned int halt_poll_ns;

@@ -261,7 +261,7 @@ __noinline int take_sample(struct kvm_sample *sample, __u32 id, __u32 with_vm)
 		take_doorbells(sample, own);
 		take_memory(&sample->memory, (const void *)BPF_CORE_READ(kvm, mm));
 	}
-	barrier();
+	memory_barrier();
 	return stats->head.vcpu == (__u64)vcpu;
 }
 

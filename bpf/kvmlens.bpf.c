@@ -16,7 +16,6 @@
 #include "kvm_stats.h"
 #include "lifetime.h"
 #include "marks.h"
-#include "peek.h"
 #include "sched_hooks.h"
 #include "vcpu_hooks.h"
 

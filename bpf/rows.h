@@ -59,7 +59,7 @@ __noinline __u64 find_row(struct vcpu_stats *stats, __u64 key)
 	for (index = OTHER_ROW + 1; index < ROWS_PER_VCPU; index++) {
 		if (index >= used) {
 			stats->rows[index].key = key;
-			barrier();
+			memory_barrier();
 			stats->head.rows_used = used + 1;
 		} else if (stats->rows[index].key != key) {
 			continue;

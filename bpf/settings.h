@@ -5,7 +5,6 @@
 
 const volatile __u32 isa = 0;
 const volatile bool timed = false;
-const volatile bool exit_passes_reason_first = false;
 const volatile __u32 pid_namespace = 0;
 /* False where a ring buffer's lock can sleep, as the hooks run with interrupts off. */
 const volatile bool may_ring = false;
@@ -14,10 +13,6 @@ const volatile bool defers_exits = false; /* the programs for causes are loaded 
 const volatile bool with_cause_tables = false;
 const volatile bool with_rips = false;
 const volatile bool with_culprits = false;
-
-/* Where KVM notes what it has read of the VMCS. The field's type and the bits' names vary. */
-const volatile __u32 regs_avail_offset = 0;
-const volatile __u64 qualification_bit = 0, interruption_bit = 0;
 
 const volatile bool tracing = false;
 const volatile __u64 slower_than_ns = 0;

@@ -17,16 +17,14 @@ static __always_inline __u64 begin_change(struct stats_head *head, __u64 now)
 {
 	__u64 elapsed = now - head->since;
 
-	head->since = 0;
-	barrier();
+	store_in_order(head->since, 0);
 	return elapsed;
 }
 
 static __always_inline void end_change(struct stats_head *head, __u64 now, enum vcpu_state state)
 {
 	head->state = state;
-	barrier();
-	head->since = now;
+	store_in_order(head->since, now);
 }
 
 static __always_inline __u64 smaller(__u64 a, __u64 b)

@@ -81,7 +81,7 @@ static __noinline int note_config(struct vcpu_stats *stats, const struct task_st
 	config->logs_dirty_pages = with_culprits ? logs_dirty_ram(kvm) : -1ULL;
 	if (defers_exits && thread)
 		note_quota(config, thread);
-	barrier();
+	memory_barrier();
 	config->known = true;
 	return 0;
 }

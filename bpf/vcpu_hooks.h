@@ -13,7 +13,7 @@ static __always_inline int leave_for_vmm(struct vcpu_stats *stats, const struct 
 	return 0;
 }
 
-static __always_inline int return_from_vmm(const struct kvm_vcpu *vcpu)
+static __always_inline int return_from_vmm(const struct kvm_vcpu *vcpu, bool is_load)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
 	struct vcpu_stats *stats = hinted_stats(bpf_get_smp_processor_id());
@@ -23,6 +23,8 @@ static __always_inline int return_from_vmm(const struct kvm_vcpu *vcpu)
 		if (!stats)
 			return 0;
 	}
+	if (is_load && unlikely(was_reloaded(&stats->head)))
+		stats->head.state = STATE_KERNEL;
 	change_state(stats, STATE_KERNEL, task->sched_info.run_delay);
 	return 0;
 }
@@ -54,7 +56,7 @@ static __always_inline int leave_cpu(const struct kvm_vcpu *vcpu, enum reach rea
 		return 0;
 	/* Preempted before kvm_exit; see continue_exit(). */
 	if (unlikely(stats->head.state == STATE_GUEST))
-		stats->head.row = find_row(stats, last_exit_key(vcpu));
+		stats->head.row = find_row(stats, last_exit_key(vcpu, STATE_GUEST));
 
 	enum vcpu_state state = off_cpu_state(vcpu, task->__state, reach);
 
@@ -88,7 +90,7 @@ int kvmlens_load(const struct kvm_vcpu *const *arguments)
 
 	if (vcpu->scheduled_out)
 		return return_to_cpu(vcpu);
-	return vcpu->wants_to_run ? return_from_vmm(vcpu) : 0;
+	return vcpu->wants_to_run ? return_from_vmm(vcpu, true) : 0;
 }
 
 static __always_inline int on_put(const struct kvm_vcpu *vcpu, bool can_defer)
@@ -155,7 +157,7 @@ int kvmlens_to_vmm_causes(const __u64 *arguments)
 SEC("fentry/kvm_arch_vcpu_ioctl_run")
 int kvmlens_from_vmm(const struct kvm_vcpu *const *arguments)
 {
-	return return_from_vmm(arguments[0]);
+	return return_from_vmm(arguments[0], false);
 }
 
 SEC("fentry/kvm_sched_out")

@@ -47,9 +47,9 @@ static __always_inline bool belongs_to(const struct vcpu_stats *stats, const str
 }
 
 /* Cheaper than the thread's id. KVM gives a vCPU the struct pid of whichever thread runs it. */
-static __always_inline __u32 runner_of(const struct kvm_vcpu *vcpu)
+static __always_inline __u32 runner_of(const struct kvm_vcpu *vcpu, enum reach reach)
 {
-	__u64 address = (__u64)vcpu->pid;
+	__u64 address = (__u64)vcpu_field(vcpu, pid, reach);
 
 	barrier_var(address); /* or the compiler narrows the load, which libbpf refuses */
 	return address;
@@ -213,7 +213,7 @@ static __noinline int retire(struct vcpu_stats *stats)
 		charge_any(stats, now, elapsed,
 			   own_thread ? BPF_CORE_READ(task, sched_info.run_delay)
 				      : head->run_delay_seen);
-		settle(stats, probe_polled_ns(vcpu), false);
+		settle(stats, polled_ns(vcpu, BY_ADDRESS), false);
 	}
 	if (defers_exits && head->row == PENDING_ROW)
 		abandon_pending(stats);
@@ -254,7 +254,7 @@ static __noinline enum loss adopt(const struct kvm_vcpu *vcpu, const struct task
 	head->run_address = (__u64)BPF_CORE_READ(vcpu, run);
 	head->vcpu_id = BPF_CORE_READ(vcpu, vcpu_id);
 	head->code_address = (__u64)code_address(vcpu, false, false);
-	head->poll_seen = probe_polled_ns(vcpu);
+	head->poll_seen = polled_ns(vcpu, BY_ADDRESS);
 	head->skips_clock = skips_clock;
 	note_pit_thread((const void *)head->kvm, tgid);
 	stats->rows[OTHER_ROW].key = KEY_OTHER;
@@ -262,13 +262,14 @@ static __noinline enum loss adopt(const struct kvm_vcpu *vcpu, const struct task
 	if (state != STATE_GUEST) {
 		head->adopted = true;
 		head->row = head->rows_used++;
-		stats->rows[OTHER_ROW + 1].key = has_exited ? last_exit_key(vcpu) : KEY_NO_EXIT_YET;
+		stats->rows[OTHER_ROW + 1].key =
+			has_exited ? last_exit_key(vcpu, state) : KEY_NO_EXIT_YET;
 		if (has_exited && (state == STATE_VMM || state == STATE_BLOCKED))
 			date_last_exit(&head->date, vcpu);
 	}
 	head->vcpu = (__u64)vcpu;
 	head->since = head->born = bpf_ktime_get_ns();
-	barrier();
+	memory_barrier();
 	head->state = state;
 	/* The search for running vCPUs races with their own hooks. */
 	if (bpf_map_update_elem(&vcpus, &vcpu, &id, BPF_NOEXIST)) {
@@ -284,7 +285,8 @@ static __noinline enum loss adopt(const struct kvm_vcpu *vcpu, const struct task
 static __always_inline bool is_same_vcpu(const struct stats_head *head, const struct kvm_vcpu *vcpu,
 					 const struct task_struct *task)
 {
-	return head->tgid == (__u32)task->tgid && head->vcpu_id == (__u32)vcpu->vcpu_id &&
+	return head->tgid == (__u32)task->tgid &&
+	       head->vcpu_id == (__u32)BPF_CORE_READ(vcpu, vcpu_id) &&
 	       head->kvm == (__u64)BPF_CORE_READ(vcpu, kvm);
 }
 

@@ -22,7 +22,10 @@
 	X(HYPERV_CALL, "hypercall", "hyperv_call") /* Hyper-V's number */ \
 	X(XEN_CALL, "hypercall", "xen_call")       /* Xen's number */ \
 	X(EXCEPTION, "exception")                  /* the vector */ \
-	X(APIC, "apic")                            /* the register's offset in the local APIC's page */
+	X(APIC, "apic")                            /* the register's offset in the local APIC's page */ \
+	X(SYSREG, "sysreg", .goes_by_name = 1)     /* the system register, as SYSREG() packs it */ \
+	X(SMCCC_CALL, "hypercall", "smccc_call")   /* the function's id */ \
+	X(WAIT, "wait", .is_brief = 1)             /* the ESR's bits for WFI, WFE, WFIT or WFET */
 /* clang-format on */
 
 enum cause_kind {

@@ -146,8 +146,8 @@ struct pending_exit {
 /* How KVM has set a vCPU up. */
 struct vcpu_config {
 	__u64 known;
-	__u64 apicv_inhibits;
-	__u64 lstar; /* the last that was not 0 */
+	__u64 apicv_inhibits; /* or -1 */
+	__u64 lstar;          /* or VBAR_EL1; the last that was not 0 */
 	__u64 cr0_owned;
 	__u64 toggles_fb_clear;  /* 0, 1, or -1 if this kernel has no such field */
 	__u64 has_own_halt_poll; /* likewise */

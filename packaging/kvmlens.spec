@@ -7,10 +7,13 @@ Release:        1%{?dist}
 Summary:        Live profiler of KVM exits
 License:        BSD-2-Clause OR GPL-2.0-only
 Source0:        %{name}-%{version}.tar.gz
-ExclusiveArch:  x86_64
+ExclusiveArch:  x86_64 aarch64
 
 BuildRequires:  bpftool clang gcc help2man make
-BuildRequires:  pkgconfig(libbpf) >= 1.1 pkgconfig(capstone) >= 4.0.2
+BuildRequires:  pkgconfig(libbpf) >= 1.1
+%ifarch x86_64
+BuildRequires:  pkgconfig(capstone) >= 4.0.2
+%endif
 BuildRequires:  pkgconfig(expat) pkgconfig(jansson) pkgconfig(libcap) pkgconfig(libelf)
 BuildRequires:  pkgconfig(libevent_core) pkgconfig(libevent_extra) pkgconfig(libzstd)
 BuildRequires:  pkgconfig(ncursesw) pkgconfig(zlib)

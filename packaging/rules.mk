@@ -79,12 +79,12 @@ WRAPPED := setlocale __open_nocancel newterm dlopen
 # Capstone's decoders of other CPUs would be most of the file.
 OTHER_CPUS := AArch64 ARM BPF EVM M680X M68K MOS65XX Mips PPC RISCV SH Sparc SystemZ TMS320C64x \
 	TRICORE WASM XCore
-LEFT_OUT := $(OTHER_CPUS:%=%_global_init) $(OTHER_CPUS:%=%_option)
+LEFT_OUT := $(if $(filter x86,$(ARCH)),$(OTHER_CPUS:%=%_global_init) $(OTHER_CPUS:%=%_option))
 CARRIED_LOCALE := /usr/lib/locale/C.utf8/LC_CTYPE
 CARRIED_TERMINALS := ansi linux vt100 vt102 vt220 xterm xterm-256color screen screen-256color \
 	screen.xterm-256color tmux tmux-256color rxvt rxvt-unicode rxvt-unicode-256color
 LINKED_PACKAGES := libc6 libgcc-s1 libbpf-dev libelf-dev libjansson-dev libncurses-dev \
-	libexpat1-dev libcap-dev libzstd-dev zlib1g-dev libevent-dev libcapstone-dev
+	libexpat1-dev libcap-dev libzstd-dev zlib1g-dev libevent-dev $(if $(filter x86,$(ARCH)),libcapstone-dev)
 
 static: $(STATIC)/kvmlens $(STATIC)/NOTICES
 test test-full: $(STATIC)/kvmlens
@@ -93,7 +93,7 @@ test test-full: $(STATIC)/kvmlens
 $(STATIC)/kvmlens: $(OBJECTS) $(call objects,packaging/static/standalone.c) $(STATIC)/carried.o
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -static-pie -s -Wl,-z,now,--gc-sections \
 		$(WRAPPED:%=-Wl,--wrap=%) $(LEFT_OUT:%=-Wl,--defsym=%=abort) \
-		-o $@ $^ $(shell pkg-config --static --libs $(LIBRARIES)) -lm
+		-o $@ $^ $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES)) -lm
 
 $(STATIC)/exitgen: $(EXITGEN) $(call objects,src/util/parse.c)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -static -s -pthread -o $@ $^
@@ -107,11 +107,13 @@ $(STATIC)/terminfo: packaging/rules.mk | $(filter deps,$(MAKECMDGOALS))
 
 $(STATIC)/NOTICES: LICENSE packaging/rules.mk | $(filter deps,$(MAKECMDGOALS))
 	$(call show,GEN) { cat LICENSE LICENSES/* && for package in $(LINKED_PACKAGES); do \
-		dpkg-query -Wf '\n==> $${source:Package} $${source:Version} <==\n' $$package:amd64 && \
-		cat /usr/share/doc/$$package/copyright || exit; done && \
+		$(if $(SYSROOT),cat $(SYSROOT)/var/lib/unpacked/$$package,dpkg-query -Wf \
+		'\n==> $${source:Package} $${source:Version} <==\n' $$package:$$(dpkg --print-architecture)) && \
+		cat $(SYSROOT)/usr/share/doc/$$package/copyright || exit; done && \
 		tail -n +1 /usr/share/common-licenses/LGPL-2.1 /usr/share/common-licenses/*GPL-3; } >$@
 
 test-packages: tools static $(STATIC)/exitgen deb rpm
+	+@$(MAKE) --no-print-directory ARCH=arm64 static
 	@$(AFRESH) bats --timing tests/packages
 	@LAB_VENDOR=intel bats --timing tests/packages/kubevirt.bats
 

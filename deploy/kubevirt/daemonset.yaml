@@ -61,6 +61,7 @@ spec:
               - matchExpressions:
                   # Whatever its value: a node that takes no new VMs still runs the old ones.
                   - {key: kubevirt.io/schedulable, operator: Exists}
+                  # The image's architecture: amd64 or arm64.
                   - {key: kubernetes.io/arch, operator: In, values: [amd64]}
       containers:
         - name: kvmlens

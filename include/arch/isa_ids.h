@@ -5,6 +5,7 @@ enum isa_id {
 	ISA_NONE,
 	ISA_VMX,
 	ISA_SVM,
+	ISA_ARM64,
 	LAST_ISA_OF_FORMAT_1 = ISA_SVM,
 };
 
@@ -12,4 +13,5 @@ enum isa_id {
 enum arch_id {
 	ARCH_NONE,
 	ARCH_X86,
+	ARCH_ARM64,
 };

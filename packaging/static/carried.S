@@ -8,4 +8,4 @@ carried_terminfo:
 	.incbin TERMINFO
 	.byte 0
 
-	.section .note.GNU-stack, "", @progbits
+	.section .note.GNU-stack, "", %progbits

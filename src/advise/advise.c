@@ -12,9 +12,10 @@
 
 /* Each list ends with a rule that has no id. */
 extern const struct rule vmm_rules[], halt_rules[], scheduling_rules[], hang_rules[],
-	memory_rules[], stop_rules[], io_wait_rules[], leftover_rules[];
+	memory_rules[], stop_rules[], io_wait_rules[], leftover_rules[], mmio_rules[],
+	pause_rules[];
 extern const struct rule device_rules[], register_rules[], interrupt_rules[], split_lock_rules[],
-	shadow_paging_rules[], known_cost_rules[], spinning_rules[];
+	shadow_paging_rules[], known_cost_rules[], spinning_rules[], trap_rules[];
 
 /* In the order in which the rules are listed and applied. A rule may yield to an earlier one. */
 static const struct rule_list {
@@ -22,6 +23,7 @@ static const struct rule_list {
 	enum arch_id arch; /* ARCH_NONE if the rules hold on every architecture */
 } lists[] = {
 	{ device_rules, ARCH_X86 },
+	{ mmio_rules },
 	{ scheduling_rules },
 	{ stop_rules },
 	{ io_wait_rules },
@@ -29,6 +31,8 @@ static const struct rule_list {
 	{ vmm_rules },
 	{ halt_rules },
 	{ spinning_rules, ARCH_X86 },
+	{ pause_rules },
+	{ trap_rules, ARCH_ARM64 },
 	{ register_rules, ARCH_X86 },
 	{ interrupt_rules, ARCH_X86 },
 	{ split_lock_rules, ARCH_X86 },
@@ -140,8 +144,6 @@ static const char *why_not(const struct rule *rule, enum arch_id arch,
 		return "culprits were not watched";
 	if (!isa_is_known(snapshot->host.isa) && (arch || rule->takes != any_exit || rule->needs))
 		return "this release does not know the CPU's exits";
-	if (arch && arch != isa_of(snapshot->host.isa)->arch)
-		return "the rule is for another architecture";
 	if (missing & WITH_CAUSES)
 		return "causes were not watched";
 	if (missing)
@@ -173,14 +175,18 @@ static void note_loss(const struct rule_context *context, struct advice *advice)
 
 void advise(struct advice *advice, const struct snapshot *snapshot, const struct filter *filter)
 {
-	const struct rule *rule;
+	enum arch_id arch = isa_of(snapshot->host.isa)->arch;
+	VEC(const struct rule *) rules = { 0 };
 
 	*advice = (struct advice){ .duration_ns = snapshot->duration_ns };
-	for (size_t list = 0; list < COUNT_OF(lists); list++)
-		for (rule = lists[list].rules; rule->id; rule++)
-			*vec_push(advice->checks) =
-				(struct rule_check){ rule->id,
-						     why_not(rule, lists[list].arch, snapshot) };
+	for (const struct rule_list *list = lists; list < lists + COUNT_OF(lists); list++)
+		for (const struct rule *rule = list->rules; rule->id; rule++)
+			if (!arch || !list->arch || list->arch == arch) {
+				*vec_push(rules) = rule;
+				*vec_push(advice->checks) =
+					(struct rule_check){ rule->id,
+							     why_not(rule, list->arch, snapshot) };
+			}
 	vec_each(vm, snapshot->vms) {
 		if (!is_advised(vm, filter))
 			continue;
@@ -191,16 +197,18 @@ void advise(struct advice *advice, const struct snapshot *snapshot, const struct
 		context.advice = advice;
 		context.first_finding = advice->findings.count;
 		concerns_find(&context);
-		for (size_t i = 0; (rule = rule_at(i)); i++) {
+		for (size_t i = 0; i < rules.count; i++) {
 			const char **reason = &advice->checks.items[i].why_not;
 
-			if ((!*reason || *reason == LACKS_HOOK) && apply(rule, &context, advice))
+			if ((!*reason || *reason == LACKS_HOOK) &&
+			    apply(rules.items[i], &context, advice))
 				*reason = NULL;
 		}
 		note_loss(&context, advice);
 		vec_free(context.claims);
 		concerns_free(&context);
 	}
+	vec_free(rules);
 	advice_sort(advice);
 }
 

@@ -48,11 +48,18 @@ static bool evaluate_spin(const struct rule_context *context, const struct match
 		"%s halts a second return at once: they neither sleep nor poll. vCPU %lu loses %s of its time to them, and they keep its CPU busy.",
 		per_second(context, spins.tally.exits).text, spins.worst_vcpu,
 		say_share(spins.share).text);
-	add_step(
-		finding, WHERE_GUEST, true,
-		"Without asynchronous page faults, a page that is in the host's swap stops the whole vCPU.");
 	say(&finding->action,
-	    "KVM ends a halt at once while an event waits for the vCPU, so look for one that the guest never takes. One such event is the notice of an asynchronous page fault: in a Linux guest, boot with no-kvmapf to rule that out. Another is an interrupt that a device keeps raising, which the guest's /proc/interrupts shows. If this began with a restore or a migration, the VMM may have restored the vCPU's state wrongly.");
+	    "KVM ends a halt at once while an event waits for the vCPU, so look for one that the guest never takes. One such event is an interrupt that a device keeps raising, which the guest's /proc/interrupts shows.");
+	if (is_x86(context)) {
+		add_step(
+			finding, WHERE_GUEST, true,
+			"Without asynchronous page faults, a page that is in the host's swap stops the whole vCPU.");
+		say(&finding->action,
+		    "Another is the notice of an asynchronous page fault: in a Linux guest, boot with no-kvmapf to rule that out.");
+	}
+	add_safe_step(finding, WHERE_GUEST, false, ONLY_LOOKING);
+	say(&finding->action,
+	    "If this began with a restore or a migration, the VMM may have restored the vCPU's state wrongly.");
 	say_how_to_find_code(context, finding, "halt");
 	return true;
 }
@@ -169,7 +176,8 @@ static bool evaluate_short(const struct rule_context *context, const struct matc
 	add_risk(finding, "Each VM on the host that halts briefly then uses more CPU.");
 	prescribe_limit(context, finding, wanted);
 	say(&finding->action, "Or leave the host as it is.");
-	suggest_guest_polling(finding);
+	if (is_x86(context))
+		suggest_guest_polling(finding);
 	return true;
 }
 

@@ -166,6 +166,11 @@ struct phrase cpu_share(const struct rule_context *context, uint64_t ns);
 unsigned high_percent(unsigned medium_percent);
 enum severity severity_of(uint64_t share, unsigned medium_percent);
 
+static inline bool is_x86(const struct rule_context *context)
+{
+	return isa_of(context->isa)->arch == ARCH_X86;
+}
+
 static inline bool has_config(const struct rule_context *context, unsigned config)
 {
 	return context->vm->identity.config & config;

@@ -11,6 +11,8 @@ static int run(struct options *options)
 	options->session.collector.features = WITH_DISPATCH;
 	if (!options->no_probes)
 		watch_with_probes(options);
+	else if (!options->session.recording)
+		require_dispatch();
 	return print_views(options);
 }
 
@@ -18,7 +20,7 @@ const struct command dispatch_command = {
 	.name = "dispatch",
 	.summary = "How exits reach their handlers, and which pay for a thunk",
 	.usage = "[-- COMMAND [ARG...]]\nFILE",
-	.doc = "Show how each reason's exits reach their handler: by the fast path, a direct call or the handler table, and how many indirect thunks they take, at which sites. Its probes slow every exit, so keep the run short.\v"
+	.doc = "Show how each reason's exits reach their handler: by the fast path, a direct call or the handler table, and how many indirect thunks they take, at which sites. Its probes slow every exit, so keep the run short. It is for x86.\v"
 	       "Examples:\n"
 	       "  kvmlens dispatch -d 5\n"
 	       "  kvmlens dispatch --handlers -d 5\n"

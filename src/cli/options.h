@@ -64,5 +64,7 @@ static inline bool has_group(const struct options *options, const struct argp *g
 	return false;
 }
 
+/* Ends the program if this host is of another architecture. */
+void require_dispatch(void);
 /* Adds the probes of dispatch, as the options choose them. */
 void watch_with_probes(struct options *options);

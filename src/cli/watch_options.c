@@ -1,6 +1,9 @@
 /* The options that say what to watch. */
+#include <err.h>
+
 #include "cli/options.h"
 #include "cli/values.h"
+#include "host/facts.h"
 
 #define MAX_TRACE_RATE 1000000
 
@@ -115,10 +118,23 @@ const struct argp trace_options =
 		     { "max-rate", OPTION_MAX_RATE, "N", 0,
 		       "At most N lines a second for each vCPU (default 100)" });
 
+void require_dispatch(void)
+{
+	enum isa_id isa = cpuinfo_isa(host_cpuinfo());
+
+	if (!has_dispatch(isa))
+		errx(STATUS_CANNOT_PROFILE,
+		     "this host is %s, and " DISPATCH_IS_FOR_X86
+		     ". 'kvmlens profile' shows where an exit's time goes.",
+		     isa_of(isa)->vendor_title);
+}
+
 void watch_with_probes(struct options *options)
 {
 	struct collector_options *collector = &options->session.collector;
 
+	if (!options->session.recording)
+		require_dispatch();
 	collector->features |= WITH_PROBES | (options->times_handlers ? WITH_HANDLERS
 					      : options->no_thunks    ? 0
 								      : WITH_THUNKS);

@@ -164,7 +164,7 @@ void code_reader_begin(struct code_reader *reader, struct snapshot *snapshot)
 	for (enum code_rest rest = 0; rest < CODE_RESTS; rest++)
 		snapshot->code_rests[rest] +=
 			advance_total(&reader->reported_rests[rest], bpf->bss->code_rests[rest]);
-	if (!reader->programs->plan.counts_skipped_kprobes)
+	if (!reader->programs->plan.arch.counts_skipped_kprobes)
 		snapshot->code_rests[REST_SKIPPED] = UNKNOWN;
 }
 

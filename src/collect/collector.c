@@ -166,7 +166,8 @@ static bool may_have_missed_hooks(struct collector *collector)
 {
 	bool was_off = collector->ftrace_is_off;
 
-	collector->ftrace_is_off = collector->programs.plan.timed && !host_has_ftrace();
+	collector->ftrace_is_off = collector->programs.plan.timed &&
+				   !load_plan_hooks_functions(&collector->programs.plan);
 	collector->programs.bpf->bss->ends_in_exit_mm &= !collector->ftrace_is_off;
 	return was_off || collector->ftrace_is_off;
 }
@@ -321,12 +322,13 @@ static bool is_crowded(const struct collector *collector)
 }
 
 /*
- * Advice needs to know a new VM's start-up CPU. And without the ring buffer, a VM's name can be
- * read only while the VM lives.
+ * Advice needs to know a new VM's start-up CPU. A VM's doorbells can be read only while it lives,
+ * and without the ring buffer so can its name.
  */
 static bool has_unread_vcpu(const struct collector *collector)
 {
-	bool is_wanted = collector->options.reads_setup || !collector->programs.plan.may_ring;
+	bool is_wanted = collector->options.reads_setup || collector->features.now & WITH_CAUSES ||
+			 !collector->programs.plan.may_ring;
 
 	for (uint32_t id = 0; is_wanted && id < collector->pool.size; id++)
 		if ((id >= collector->readers.count ||
@@ -385,6 +387,7 @@ size_t collector_sites_to_go(const struct collector *collector)
 
 static bool start_profiler(struct collector *collector, struct checkup *checkup)
 {
+	collector->code.stacks.misses_masked_code = !collector->programs.plan.arch.samples_by_nmi;
 	if (probes_load_symbols(&collector->features.probes))
 		return profiler_start(&collector->profiler, collector->programs.bpf,
 				      collector->options.sample_rate, &collector->code.stacks,

@@ -34,6 +34,7 @@ void features_switch(struct features *features, unsigned wanted, struct checkup 
 {
 	struct kvmlens_bpf *bpf = features->programs->bpf;
 
+	wanted &= ~features->programs->plan.arch.lacked_features;
 	if (deferring_for(wanted) && bpf->rodata->with_cause_tables &&
 	    !pool_add_tables(features->pool, CAUSE_TABLES)) {
 		checkup_note(checkup, "causes", CHECK_WARN, "Free some memory.",

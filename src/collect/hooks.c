@@ -1,6 +1,5 @@
 #include "collect/hooks.h"
 
-#include "collect/arch/arch.h"
 #include "model/snapshot.h"
 
 static const char *never_lingers(const struct kernel_types *types, enum isa_id isa)
@@ -79,14 +78,7 @@ const struct hook hooks[] = {
 	  .purpose = "reads the CPU time of each VM's threads" },
 	{ "hook kvm_mmio", PROGRAM(mmio), TRACEPOINT, OPTIONAL, "kvm_mmio",
 	  "tells MMIO from faults on RAM", .feature = WITH_CAUSES },
-	{ "hook kvm_fast_mmio", PROGRAM(fast_mmio), TRACEPOINT, OPTIONAL, "kvm_fast_mmio",
-	  "sees the address of a virtio kick", .feature = WITH_CAUSES },
-	{ "hook kvm_get_msr_common", PROGRAM(msr_read), FUNCTION, OPTIONAL, "kvm_get_msr_common",
-	  "tells an ignored MSR read from one that worked", .feature = WITH_MSR_RESULTS },
-	{ "hook kvm_set_msr_common", PROGRAM(msr_write), FUNCTION, OPTIONAL, "kvm_set_msr_common",
-	  "tells an ignored MSR write from one that worked", .feature = WITH_MSR_RESULTS },
-	{ "guest RIP", PROGRAM(rip), PERF_EVENT, OPTIONAL, "kvm_exit",
-	  "reads the guest's RIP", WITH_RIPS, .is_spare = if_rip_is_at_hand },
+	ARCH_HOOKS,
 	{ "hook sched_switch", PROGRAM(switch), TRACEPOINT, OPTIONAL, "sched_switch",
 	  "sees who takes a vCPU's CPU, and where a vCPU sleeps", WITH_CULPRITS },
 	{ "hook for moved waits", PROGRAM(move), TRACEPOINT, OPTIONAL, "sched_migrate_task",
@@ -95,8 +87,6 @@ const struct hook hooks[] = {
 	  "takes the stack of a vCPU that has slept", WITH_STACKS },
 	{ "hook unthrottle_cfs_rq", PROGRAM(unthrottle), FUNCTION, OPTIONAL, "unthrottle_cfs_rq",
 	  "tells a quota from a busy CPU", WITH_CULPRITS, "sched_cfs_period_timer" },
-	{ "hook __apic_accept_irq", PROGRAM(interrupt), FUNCTION, OPTIONAL, "__apic_accept_irq",
-	  "sees what ends a halt", WITH_HALT_ENDS },
 	{ "hook ioeventfd_write", PROGRAM(kick), FUNCTION, OPTIONAL, "ioeventfd_write",
 	  "sees a guest kick a device", WITH_HALT_ENDS },
 	FAULT_HOOK(FUNCTION, swap, "swap_cache_get_folio", "sees a page come from swap", .is_spare = if_no_folios),
@@ -122,6 +112,7 @@ static const struct variant {
 	{ PROGRAM(exit), PROGRAM(exit_no_cast), WITHOUT_CAST },
 	{ PROGRAM(entry), PROGRAM(entry_causes_no_cast), WITH_PENDING_EXITS | WITHOUT_CAST },
 	{ PROGRAM(entry), PROGRAM(entry_causes), WITH_PENDING_EXITS },
+	{ PROGRAM(entry), PROGRAM(entry_no_cast), WITHOUT_CAST },
 	/* trace has no cause tables: it attributes an exit only at its end, when most is known. */
 	{ PROGRAM(put), PROGRAM(put_causes), WITH_CAUSE_TABLES },
 	{ PROGRAM(to_vmm), PROGRAM(to_vmm_causes), WITH_CAUSE_TABLES },

@@ -3,6 +3,7 @@
 
 #include "collect/kernel_btf.h"
 #include "kvmlens.skel.h"
+#include "own_hooks.h"
 
 /* A program, as the offset of its pointer in the skeleton. So a wrong name does not compile. */
 #define PROGRAM(name) offsetof(struct kvmlens_bpf, progs.kvmlens_##name)
@@ -35,7 +36,7 @@ struct hook {
 	const char *(*is_spare)(const struct kernel_types *types, enum isa_id isa);
 };
 
-#define HOOKS 35
+#define HOOKS (30 + ARCH_HOOK_COUNT)
 
 extern const struct hook hooks[HOOKS];
 

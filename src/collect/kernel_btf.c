@@ -46,7 +46,10 @@ static void check_kvm_types(const struct kernel_types *types, enum isa_id isa,
 	const struct btf *owner;
 	bool has_vendor =
 		isa_is_known(isa) && find(types, isa_of(isa)->vcpu_type, BTF_KIND_STRUCT, &owner);
+	char fix[64];
 
+	snprintf(fix, sizeof(fix), "Boot a kernel from %s on.",
+		 isa_of(isa)->first_kernel ?: "5.14");
 	if (!has_vendor && checkup_failed(checkup))
 		checkup_note(checkup, "BTF", CHECK_WARN, "Fix the failures above first.",
 			     "describes the kernel, but not %s", known_modules_text);
@@ -55,11 +58,13 @@ static void check_kvm_types(const struct kernel_types *types, enum isa_id isa,
 			checkup, "BTF", CHECK_FAIL,
 			"Boot a kernel from 5.14 on, built with CONFIG_DEBUG_INFO_BTF_MODULES.",
 			"%s has no BTF", isa_of(isa)->module);
-	else if (kernel_member_offset(types, "kvm_vcpu", "stat.guest_mode") < 0)
-		checkup_note(checkup, "BTF", CHECK_FAIL, "Boot a kernel from 5.14 on.",
-			     "this KVM is too old: its vCPUs have no guest_mode statistic");
+	else if (kernel_member_offset(types, "kvm_vcpu", isa_of(isa)->needed_member) < 0)
+		checkup_note(checkup, "BTF", CHECK_FAIL, fix,
+			     "this KVM is too old: its vCPUs have no %s",
+			     isa_of(isa)->needed_member);
 	else
-		checkup_note(checkup, "BTF", CHECK_OK, NULL, "describes the kernel, kvm and %s",
+		checkup_note(checkup, "BTF", CHECK_OK, NULL, "describes the kernel%s and %s",
+			     strcmp(isa_of(isa)->module, "kvm") ? ", kvm" : "",
 			     isa_of(isa)->module);
 }
 

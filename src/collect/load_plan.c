@@ -16,6 +16,11 @@ bool load_plan_uses(const struct load_plan *plan, size_t hook)
 	return plan->present[hook] && is_wanted(plan, &hooks[hook]);
 }
 
+bool load_plan_hooks_functions(const struct load_plan *plan)
+{
+	return plan->arch.hooks_by_kprobe ? host_runs_kprobes() : host_has_ftrace();
+}
+
 static bool has_target(const struct hook *hook, const struct kernel_types *types)
 {
 	bool is_tracepoint = hook->kind == TRACEPOINT || hook->kind == PERF_EVENT;
@@ -24,13 +29,16 @@ static bool has_target(const struct hook *hook, const struct kernel_types *types
 }
 
 /* Returns why a hook cannot work here, or NULL. */
-static const char *obstacle_to(const struct hook *hook, const struct kernel_types *types)
+static const char *obstacle_to(const struct load_plan *plan, const struct hook *hook,
+			       const struct kernel_types *types)
 {
 	if (!has_target(hook, types))
 		return "is not in this kernel";
 	/* The hook would attach all the same, and never run. */
-	if (hook->kind == FUNCTION && !host_has_ftrace())
-		return "cannot be hooked while ftrace is off";
+	if (hook->kind == FUNCTION && !load_plan_hooks_functions(plan))
+		return plan->arch.hooks_by_kprobe
+			       ? "cannot be hooked while kprobes or ftrace are off"
+			       : "cannot be hooked while ftrace is off";
 	return NULL;
 }
 
@@ -51,7 +59,7 @@ static void choose_hooks(struct load_plan *plan, const struct kernel_types *type
 		    !kernel_function(types, hook->witness).id)
 			spare = "not needed with this kernel";
 
-		const char *obstacle = spare ? NULL : obstacle_to(hook, types);
+		const char *obstacle = spare ? NULL : obstacle_to(plan, hook, types);
 
 		plan->present[i] = !spare && !obstacle;
 		if (spare)
@@ -116,21 +124,14 @@ bool load_plan_make(struct load_plan *plan, const struct kernel_types *types,
 	for (const struct hook *hook = hooks; hook < hooks + HOOKS; hook++)
 		checkup_note(checkup, hook->name, CHECK_SKIP, NULL, "not tried; %s", hook->purpose);
 	if (usable) {
+		arch_read_layout(&plan->arch, types, host, options);
+		plan->features &= ~plan->arch.lacked_features;
 		choose_hooks(plan, types, checkup);
 		check_ring_buffers(plan, types, checkup);
-		arch_read_layout(&plan->arch, types, host, plan->features);
 		if (plan->features & (WITH_KVM_STATS | WITH_CULPRITS))
 			stat_layout_read(&plan->stats, types, &host->stat_names);
-		plan->exit_passes_reason_first = kernel_tracepoint_arity(types, "kvm_exit") == 3;
-		plan->can_cast = !plan->exit_passes_reason_first &&
+		plan->can_cast = !plan->arch.exit_passes_reason_first &&
 				 kernel_function(types, "bpf_rdonly_cast").id;
-		plan->can_survey = plan->features & WITH_THUNKS && !options->probes_all_sites &&
-				   kernel_function(types, "register_fprobe_ips").id;
-		/* Both came with Linux 6.7. */
-		plan->counts_skipped_kprobes = plan->features & WITH_THUNKS &&
-					       kernel_function(types, "bpf_iter_task_new").id;
-		plan->can_look_up = plan->features & WITH_DISPATCH &&
-				    kernel_function(types, "bpf_kallsyms_lookup_name").id;
 		checkup_note(
 			checkup, "in-line reads", CHECK_OK, NULL, "%s",
 			plan->can_cast

@@ -6,7 +6,6 @@
 #include "collect/options.h"
 #include "collect/stat_layout.h"
 
-#define ANY_PROBES (WITH_PROBES | WITH_WALKS | WITH_THUNKS | WITH_HANDLERS)
 #define ALL_OF_CULPRITS (WITH_CULPRITS | WITH_FAULT_KINDS | WITH_HALT_ENDS)
 /* These need the statistics, the memory or the doorbells that kvm_stats.c reads. */
 #define SAMPLED_FEATURES (WITH_KVM_STATS | WITH_CULPRITS | WITH_CAUSES)
@@ -15,8 +14,7 @@ struct load_plan {
 	enum isa_id isa;
 	unsigned features; /* all that may be asked for */
 	unsigned lacking;  /* the features with a hook that this kernel cannot take */
-	bool timed, may_ring, can_cast, can_look_up, can_survey, exit_passes_reason_first;
-	bool counts_skipped_kprobes;
+	bool timed, may_ring, can_cast;
 	bool has_slow_clock; /* and so no times */
 	bool present[HOOKS];
 	struct arch_layout arch;
@@ -34,4 +32,6 @@ static inline bool load_plan_defers_exits(const struct load_plan *plan)
 	return plan->features & ~(WITH_KVM_STATS | WITH_STACKS);
 }
 
+/* Whether the hooks on functions run now. They attach even while they are switched off. */
+bool load_plan_hooks_functions(const struct load_plan *plan);
 bool load_plan_uses(const struct load_plan *plan, size_t hook);

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/user.h>
 #include <unistd.h>
 
 /* Growing takes an RCU grace period. This many vCPUs can start meanwhile with nothing lost. */
@@ -21,9 +20,6 @@ uint32_t pool_likely_size(void)
 		SPARE_STATS);
 }
 
-_Static_assert(VCPUS_PER_CHUNK * sizeof(struct vcpu_stats) % PAGE_SIZE == 0,
-	       "each chunk is unmapped by itself");
-
 static bool map_chunks(struct chunks *chunks, int fd, size_t count)
 {
 	size_t size = VCPUS_PER_CHUNK * chunks->item_size;
@@ -36,16 +32,17 @@ static bool map_chunks(struct chunks *chunks, int fd, size_t count)
 
 bool pool_init(struct pool *pool, const struct kvmlens_bpf *bpf, uint32_t limit)
 {
-	*pool = (struct pool){ { bpf_map__fd(bpf->maps.chunks), "kvmlens_stats",
-				 sizeof(struct vcpu_stats) },
-			       { { bpf_map__fd(bpf->maps.cause_tables), "kvmlens_causes",
-				   sizeof(struct cause_table) },
-				 { bpf_map__fd(bpf->maps.culprit_tables), "kvmlens_why",
-				   sizeof(struct culprit_table) } },
-			       .free_fd = bpf_map__fd(bpf->maps.free_stats),
-			       .limit = limit };
-	return map_chunks(&pool->stats, bpf_map__fd(bpf->maps.first_stats),
-			  bpf_map__max_entries(bpf->maps.first_stats) / VCPUS_PER_CHUNK);
+	*pool = (struct pool){
+		{ bpf_map__fd(bpf->maps.chunks), "kvmlens_stats", sizeof(struct vcpu_stats) },
+		{ { bpf_map__fd(bpf->maps.cause_tables), "kvmlens_causes",
+		    sizeof(struct cause_table) },
+		  { bpf_map__fd(bpf->maps.culprit_tables), "kvmlens_why",
+		    sizeof(struct culprit_table) } },
+		.free_fd = bpf_map__fd(bpf->maps.free_stats),
+		.limit = limit,
+		.first_chunks = bpf_map__max_entries(bpf->maps.first_stats) / VCPUS_PER_CHUNK
+	};
+	return map_chunks(&pool->stats, bpf_map__fd(bpf->maps.first_stats), pool->first_chunks);
 }
 
 static void drop_chunks(struct chunks *chunks, size_t keep)
@@ -57,7 +54,11 @@ static void drop_chunks(struct chunks *chunks, size_t keep)
 
 void pool_free(struct pool *pool)
 {
-	drop_chunks(&pool->stats, 0);
+	/* The chunks of the first array need not end at the edge of a page. */
+	drop_chunks(&pool->stats, pool->first_chunks);
+	if (pool->stats.mapped.count)
+		munmap(pool->stats.mapped.items[0],
+		       pool->first_chunks * VCPUS_PER_CHUNK * pool->stats.item_size);
 	vec_free(pool->stats.mapped);
 	for (int kind = 0; kind < TABLE_KINDS; kind++) {
 		drop_chunks(&pool->tables[kind], 0);

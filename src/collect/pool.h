@@ -23,6 +23,7 @@ enum tables {
 
 struct pool {
 	struct chunks stats, tables[TABLE_KINDS];
+	size_t first_chunks; /* of the stats, which are one array */
 	int free_fd;
 	uint32_t size, limit;
 };

@@ -75,6 +75,7 @@ bool profiler_start(struct profiler *profiler, struct kvmlens_bpf *bpf, uint64_t
 	uint64_t rate = MIN(wanted_rate, highest_rate()), cycles = measure_cycles();
 
 	bpf->bss->sample_ns = stacks->sample_ns = NS_PER_S / rate;
+	bpf->bss->samples_by_clock = stacks->misses_masked_code;
 	stacks->event = "cycles";
 	if (cycles && attach_to_cpus(profiler, bpf,
 				     (struct perf_event_attr){ PERF_TYPE_HARDWARE,

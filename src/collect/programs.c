@@ -54,7 +54,6 @@ static void configure(struct kvmlens_bpf *bpf, const struct collector_options *o
 
 	bpf->rodata->isa = plan->isa;
 	bpf->rodata->timed = plan->timed;
-	bpf->rodata->exit_passes_reason_first = plan->exit_passes_reason_first;
 	bpf->rodata->pid_namespace = own_namespace("pid");
 	bpf->rodata->may_ring = plan->may_ring;
 	bpf->bss->skips_clock = !plan->timed;
@@ -65,7 +64,6 @@ static void configure(struct kvmlens_bpf *bpf, const struct collector_options *o
 	bpf->rodata->samples_kvm = plan->features & SAMPLED_FEATURES;
 	bpf->rodata->counts_places = plan->features & (WITH_THUNKS | WITH_HANDLERS);
 	bpf->rodata->with_stacks = plan->features & WITH_STACKS;
-	arch_configure(bpf, &plan->arch);
 	if (plan->features & WITH_TRACE)
 		configure_trace(bpf, options, plan->isa);
 	bpf_map__set_autocreate(bpf->maps.cause_tables, needs_cause_tables(plan));
@@ -97,25 +95,17 @@ static void configure(struct kvmlens_bpf *bpf, const struct collector_options *o
 	bpf_map__set_max_entries(bpf->maps.processes, options->max_vms);
 }
 
-static void choose_probes(struct kvmlens_bpf *bpf, const struct load_plan *plan)
+static void choose_hook(const struct programs *programs, size_t hook)
 {
-	unsigned features = plan->features;
-	struct bpf_program *program;
+	struct bpf_program *program = program_of(programs, hook);
 
-	bpf_program__set_autoload(bpf->progs.kvmlens_peek, features & WITH_DISPATCH);
-	bpf_program__set_autoload(bpf->progs.kvmlens_kvm_stats, features & SAMPLED_FEATURES);
-	bpf_program__set_autoload(bpf->progs.kvmlens_symbol, plan->can_look_up);
-	bpf_object__for_each_program(program, bpf->obj)
-		if (bpf_program__type(program) == BPF_PROG_TYPE_KPROBE)
-			bpf_program__set_autoload(program,
-						  features & (program == bpf->progs.kvmlens_walk
-								      ? ANY_PROBES
-								      : WITH_PROBES));
-	bpf_program__set_autoload(bpf->progs.kvmlens_thunk, features & WITH_THUNKS);
-	bpf_program__set_autoload(bpf->progs.kvmlens_function, plan->can_survey);
-	bpf_program__set_autoload(bpf->progs.kvmlens_empty_call, features & WITH_HANDLERS);
-	bpf_program__set_autoload(bpf->progs.kvmlens_empty_return, features & WITH_HANDLERS);
-	bpf_program__set_autoload(bpf->progs.kvmlens_tick, features & WITH_STACKS);
+	if (!program)
+		return;
+	bpf_program__set_autoload(program, true);
+	if (hooks[hook].kind == FUNCTION && programs->plan.arch.hooks_by_kprobe) {
+		bpf_program__set_type(program, BPF_PROG_TYPE_KPROBE);
+		bpf_program__set_expected_attach_type(program, 0);
+	}
 }
 
 /* Opens the programs, and chooses those that the plan asks for. */
@@ -130,9 +120,11 @@ static int choose(struct programs *programs, const struct collector_options *opt
 	bpf_object__for_each_program(program, bpf->obj)
 		bpf_program__set_autoload(program, false);
 	for (size_t i = 0; i < HOOKS; i++)
-		if ((program = program_of(programs, i)))
-			bpf_program__set_autoload(program, true);
-	choose_probes(bpf, &programs->plan);
+		choose_hook(programs, i);
+	bpf_program__set_autoload(bpf->progs.kvmlens_kvm_stats,
+				  programs->plan.features & SAMPLED_FEATURES);
+	bpf_program__set_autoload(bpf->progs.kvmlens_tick, programs->plan.features & WITH_STACKS);
+	arch_configure(bpf, &programs->plan.arch, programs->plan.features);
 	return 0;
 }
 
@@ -193,7 +185,10 @@ static bool attach_hook(struct programs *programs, size_t hook, struct checkup *
 		return false;
 	}
 
-	struct bpf_link *link = programs->links[hook] = bpf_program__attach(program);
+	struct bpf_link *link = programs->links[hook] =
+		bpf_program__type(program) == BPF_PROG_TYPE_KPROBE
+			? bpf_program__attach_kprobe(program, false, hooks[hook].target)
+			: bpf_program__attach(program);
 
 	if (program == programs->bpf->progs.kvmlens_discover)
 		programs->discover = link;
@@ -341,15 +336,15 @@ uint64_t programs_misses(const struct programs *programs)
 	uint64_t misses = 0;
 
 	bpf_object__for_each_program(program, programs->bpf->obj)
-		if (program != programs->bpf->progs.kvmlens_thunk &&
-		    program != programs->bpf->progs.kvmlens_function)
+		if (program != arch_thunk_program(programs->bpf, false) &&
+		    program != arch_thunk_program(programs->bpf, true))
 			misses += misses_of(program);
 	return misses;
 }
 
 uint64_t programs_missed_thunks(const struct programs *programs)
 {
-	return misses_of(programs->bpf->progs.kvmlens_thunk);
+	return misses_of(arch_thunk_program(programs->bpf, false));
 }
 
 uint64_t programs_missed_returns(const struct programs *programs)

@@ -3,13 +3,14 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "collect/arch/arch.h"
 #include "model/reasons.h"
 #include "util/units.h"
 
 #define MAX_TRIES 64
 
-/* On x86, loads stay in order unless the compiler moves them. */
-#define barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+/* No load before this changes places with an access after it. It pairs with memory_barrier(). */
+#define barrier() __atomic_thread_fence(__ATOMIC_ACQUIRE)
 
 /* The head, and the times of the row that holds the open exit, as of one instant. */
 struct instant {
@@ -165,7 +166,7 @@ static bool read_cause(struct reading *reading, uint32_t index, uint64_t exits_b
 	if (!instant->consistent || instant->open_row == FIRST_CAUSE_ROW + index ||
 	    last_seen->exits != exits_before)
 		return false;
-	live->released_at = exits_before;
+	__atomic_store_n(&live->released_at, exits_before, __ATOMIC_RELEASE);
 	return true;
 }
 
@@ -233,8 +234,8 @@ static void read_open_exit(struct reading *reading, uint64_t now)
 	instant->open = open_time_of(head, &reading->reader->sample, now);
 
 	uint32_t reason_row = head->row == PENDING_ROW ? head->pending.reason_row : head->row;
-	struct hang stall = open_stall_of(head, &instant->open, reading->snapshot->host.isa,
-					  __builtin_ia32_rdtsc());
+	struct hang stall =
+		open_stall_of(head, &instant->open, reading->snapshot->host.isa, arch_read_clock());
 
 	stall.key = reading->stats->rows[reason_row % ROWS_PER_VCPU].key;
 	vcpu->unfinished = unfinished_of(&stall);
@@ -288,9 +289,10 @@ void stats_read_config(struct stats_reader *reader, const struct vcpu_config *co
 
 	if (!config->known)
 		return;
-	own->inhibits_known = true;
+	own->inhibits_known = config->apicv_inhibits != UNKNOWN;
 	/* While the first one is set, KVM does not keep the others up to date. */
-	own->apicv_inhibits = config->apicv_inhibits & 1 ?: config->apicv_inhibits;
+	if (own->inhibits_known)
+		own->apicv_inhibits = config->apicv_inhibits & 1 ?: config->apicv_inhibits;
 	own->has_own_halt_poll = tristate_of(config->has_own_halt_poll);
 	own->halt_poll_ns = config->halt_poll_ns;
 	own->logs_dirty_pages = MAX(own->logs_dirty_pages, tristate_of(config->logs_dirty_pages));

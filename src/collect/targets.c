@@ -37,6 +37,8 @@ static int set_target(struct bpf_program *program, struct bpf_prog_load_opts *op
 	char iterator[64];
 
 	(void)cookie;
+	if (bpf_program__type(program) != BPF_PROG_TYPE_TRACING)
+		return 0;
 	snprintf(iterator, sizeof(iterator), "bpf_iter_%s", name);
 
 	struct kernel_id target =

@@ -53,7 +53,7 @@ static const struct key_facts *facts_of(struct adding *adding, uint64_t key)
 	facts = vec_get(adding->keys, key);
 	facts->folded_key = fold_reason(adding->totals, key);
 	facts->hits_per_exit = UNKNOWN;
-	facts->why_no_hits = "dispatch was not watched";
+	facts->why_no_hits = has_dispatch(snapshot->host.isa) ? "dispatch was not watched" : NULL;
 	if (snapshot->features & WITH_DISPATCH) {
 		struct group one = { .group_key.key = key,
 				     .reason = reason_of(snapshot->host.isa, key),

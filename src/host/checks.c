@@ -20,6 +20,9 @@ static struct check *check_vendor_module(enum isa_id isa, struct checkup *checku
 		return checkup_note(checkup, name, CHECK_FAIL,
 				    "Mount /proc and /sys. They can be read-only.",
 				    "/proc or /sys is not mounted");
+	if (isa_of(isa)->if_no_kvm)
+		return checkup_note(checkup, name, CHECK_FAIL, isa_of(isa)->if_no_kvm,
+				    "this kernel runs no KVM");
 	if (has_kvm) {
 		snprintf(fix, sizeof(fix), "Run kvmlens on a host whose KVM uses %s.",
 			 known_extensions_text);

@@ -48,6 +48,9 @@ void host_read_facts(struct host_facts *facts)
 	facts->in_pid_namespace = own_namespace("pid") != FIRST_PID_NAMESPACE;
 	facts->isa = cpuinfo_isa(host_cpuinfo());
 	sscanf(cpuinfo_value(host_cpuinfo(), "model name"), "%64[^\n]", facts->cpu_model);
+	if (isa_of(facts->isa)->name_cpu)
+		isa_of(facts->isa)
+			->name_cpu(facts->cpu_model, sizeof(facts->cpu_model), host_cpuinfo());
 }
 
 void host_read_dispatch_facts(enum isa_id isa, struct dispatch_facts *facts)

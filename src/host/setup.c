@@ -16,7 +16,7 @@ void cpu_setup_of(struct host_setup *setup, const char *cpuinfo)
 	setup->cpu_mhz = strtoull(cpuinfo_value(cpuinfo, "bogomips"), NULL, 10) / 2;
 	/* Advice may drop the mitigation only if the CPU is known not to have the bug. */
 	setup->has_itlb_multihit = true;
-	if (isa)
+	if (isa_of(isa)->find_cpu_features)
 		isa_of(isa)->find_cpu_features(setup, cpuinfo);
 }
 

@@ -9,6 +9,7 @@ static const struct {
 	const char *name;
 	const char *unique_name; /* for metrics, if several kinds share the name */
 	bool is_brief; /* in_full leaves out the kind and the name, which would repeat the cause */
+	bool goes_by_name; /* in_full has the name in place of the cause, if there is one */
 } kinds[CAUSE_KINDS] = {
 #define KIND_ROW(id, ...) { __VA_ARGS__ },
 	EACH_CAUSE_KIND(KIND_ROW)
@@ -24,10 +25,11 @@ static const char *name_of_role(uint64_t cause_flags)
 					      : "virtio interrupt acknowledge";
 }
 
-static void join_words(struct cause_text *text, bool is_brief)
+static void join_words(struct cause_text *text, bool is_brief, bool by_name)
 {
-	const char *words[] = { is_brief ? NULL : text->kind, text->cause, text->access,
-				is_brief ? NULL : text->name, text->detail };
+	const char *words[] = { is_brief ? NULL : text->kind, by_name ? text->name : text->cause,
+				text->access, is_brief || by_name ? NULL : text->name,
+				text->detail };
 	char joined[sizeof(*text)] = "", *end = joined;
 
 	for (size_t i = 0; i < COUNT_OF(words); i++)
@@ -62,6 +64,7 @@ struct cause_text describe_cause(enum isa_id isa, uint64_t cause_flags, uint64_t
 		snprintf(text.detail, sizeof(text.detail), "%s",
 			 cause_flags & CAUSE_FAILED ? "failed" : "ignored");
 	/* A bare number does not tell its kind. */
-	join_words(&text, kinds[kind].is_brief && (kind == CAUSE_RAM || isa_is_known(isa)));
+	join_words(&text, kinds[kind].is_brief && (kind == CAUSE_RAM || isa_is_known(isa)),
+		   kinds[kind].goes_by_name && *text.name);
 	return text;
 }

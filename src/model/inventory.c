@@ -41,6 +41,8 @@ static const char *const boot_patterns[] = {
 	"*iommu",
 	"numa_balancing",
 	"clearcpuid",
+	"kvm[-_]arm.*", /* these are no module parameters */
+	"ssbd",
 };
 
 int inventory_order(const void *left, const void *right)

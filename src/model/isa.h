@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "arch/isa_ids.h"
@@ -17,8 +18,8 @@ struct isa {
 	const char *vendor;       /* as JSON and metrics spell it */
 	const char *vendor_title; /* as a sentence spells it */
 	const char *module;       /* the kernel module that runs guests on this ISA */
-	const char *apicv_name;   /* the vendor's name for interrupt delivery in hardware */
-	const char *tdp_name;     /* the vendor's name for two-dimensional paging */
+	const char *apicv_name; /* the vendor's name for interrupt delivery in hardware, or NULL */
+	const char *tdp_name;   /* the vendor's name for two-dimensional paging */
 
 	const struct reason_entry *reasons; /* ends with an entry that has no name */
 	const char *code_format;            /* prints an exit code as the vendor's manual does */
@@ -29,12 +30,17 @@ struct isa {
 	const char *cpu_flag; /* the flag in /proc/cpuinfo of a CPU that has this ISA */
 	/* Fills in what the CPU offers, from the text of /proc/cpuinfo. */
 	void (*find_cpu_features)(struct host_setup *setup, const char *cpuinfo);
+	/* Where /proc/cpuinfo has no model name. */
+	void (*name_cpu)(char *model, size_t size, const char *cpuinfo);
 	/* The module parameter behind each switch of struct host_setup; NULL if the ISA has none.
 	 */
 	struct {
 		const char *tdp, *apicv, *preemption_timer, *nrips, *shadow_vmcs;
 	} parameters;
 
+	const char *needed_member,
+		*first_kernel;    /* of struct kvm_vcpu, and the Linux that brought it */
+	const char *if_no_kvm;    /* what to do if there is no KVM and no module to load; or NULL */
 	const char *vcpu_type;    /* the vendor module's struct around kvm_vcpu */
 	unsigned tsc_ratio_shift; /* the number of fractional bits in a guest's TSC ratio */
 };

@@ -31,7 +31,8 @@ const enum column_id stat_row_columns[] = {
 bool has_inhibits_to_show(const struct report *vms)
 {
 	/* Bit 0 is a fact of the host, which doctor and dispatch report. */
-	return vms->snapshot->features && !(inhibits_shown(vms) & 1);
+	return isa_of(vms->snapshot->host.isa)->apicv_name && vms->snapshot->features &&
+	       !(inhibits_shown(vms) & 1);
 }
 
 bool is_worth_showing(enum column_id id, const struct report *report, size_t rows)

@@ -27,7 +27,7 @@ void require_reasons_of(const struct filter *filter, enum isa_id isa)
 			     "--reason '%s': this release has no names for that CPU's exits; give a code",
 			     *reason);
 		errx(STATUS_USAGE,
-		     "--reason '%s': that is the other vendor's name; %s'kvmlens reasons' lists those of %s",
+		     "--reason '%s': that is another vendor's name; %s'kvmlens reasons' lists those of %s",
 		     *reason, suggest_class(*reason).text, isa_of(isa)->module);
 	}
 }

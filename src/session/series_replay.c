@@ -13,6 +13,11 @@ static bool check_features(const struct replay *replay, const struct snapshot *s
 		warnx("%s has only counts, and this command needs times", replay->name);
 		return false;
 	}
+	if (missing & WITH_DISPATCH && !wanted->needs_times && !has_dispatch(snapshot->host.isa)) {
+		warnx("%s is from %s, and " DISPATCH_IS_FOR_X86, replay->name,
+		      isa_of(snapshot->host.isa)->vendor_title);
+		return false;
+	}
 	if (missing & WITH_DISPATCH && !wanted->needs_times) {
 		warnx("%s was recorded with --counts-only, which leaves out dispatch",
 		      replay->name);

@@ -34,6 +34,7 @@ static void list_code_symbols(symbol_list *list, Elf *elf, Elf_Data *table, cons
 
 	for (int i = 0; gelf_getsym(table, i, &symbol); i++) {
 		if (symbol.st_name >= names_size || !names[symbol.st_name] ||
+		    names[symbol.st_name] == '$' || /* arm64 marks code and data so */
 		    symbol.st_shndx >= SHN_LORESERVE ||
 		    !holds_code(elf_getscn(elf, symbol.st_shndx), &header) ||
 		    symbol.st_value - header.sh_addr >= header.sh_size)
@@ -78,8 +79,8 @@ static const char *read_elf(struct symbols *symbols, Elf *elf)
 		return "it is a module or object file, which has no addresses yet; use a copy of the guest's /proc/kallsyms";
 	if (file.e_type == ET_CORE)
 		return "it is a memory dump; " INSTEAD;
-	if (file.e_machine != EM_X86_64 && file.e_machine != EM_386)
-		return "it is not for x86";
+	if (file.e_machine != EM_X86_64 && file.e_machine != EM_386 && file.e_machine != EM_AARCH64)
+		return "it is neither for x86 nor for arm64";
 	/* libelf shows no sections if their headers are past the end of the file. */
 	if (file.e_shoff && !elf_nextscn(elf, NULL))
 		return DAMAGED;

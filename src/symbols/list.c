@@ -83,6 +83,9 @@ static void add_functions(struct symbols *symbols, const struct listed_symbol *i
 				continue;
 			if (is_syscall_entry(&items[at]))
 				symbols->syscall_entry = address;
+			if (address >> 48 == 0xffff && !items[at].module &&
+			    !strcmp(items[at].name, "vectors"))
+				symbols->vectors = address;
 			if (!best || rank > best_rank ||
 			    (rank == best_rank && is_plainer(items[at].name, best->name))) {
 				best = &items[at];

@@ -6,6 +6,7 @@
 /* KASLR moves the kernel in steps of 2 MiB, within 1 GiB. */
 #define SLIDE_STEP (1ULL << 21)
 #define SLIDE_RANGE (1ULL << 30)
+#define ARM64_SLIDE_STEP (1ULL << 16)
 
 void symbols_free(struct symbols *symbols)
 {
@@ -37,6 +38,11 @@ bool symbols_slide(const struct symbols *symbols, uint64_t lstar, uint64_t *slid
 	uint64_t moved = lstar - symbols->syscall_entry;
 
 	*slide = 0;
+	if (!symbols->syscall_entry && symbols->vectors) {
+		if (!lstar || (lstar - symbols->vectors) % ARM64_SLIDE_STEP)
+			return false;
+		*slide = lstar - symbols->vectors;
+	}
 	if (!symbols->syscall_entry)
 		return true;
 	/* The kernel may have moved down, if the symbols are the kallsyms of another boot. */

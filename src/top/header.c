@@ -148,10 +148,11 @@ static void draw_vm_facts(struct pen *pen, const struct report *report)
 	write_fact(pen, "domain ", *vm->display_name ? vm->name : "");
 	write_fact(pen, "UUID ", vm->uuid);
 
-	char *label = format_text("%s ", isa_of(report->snapshot->host.isa)->apicv_name);
+	const char *apicv_name = isa_of(report->snapshot->host.isa)->apicv_name;
+	char *label = format_text("%s ", apicv_name ?: "");
 	char *apicv = column_text(COLUMN_APICV, report, total);
 
-	write_fact(pen, label, apicv);
+	write_fact(pen, label, apicv_name ? apicv : "");
 	free(label);
 	free(apicv);
 	if (pen->x)

@@ -73,7 +73,9 @@ static void draw_body(struct screen *screen, struct pen *pen, int bottom)
 {
 	struct top *top = screen->top;
 
-	if (top->page == PAGE_ADVICE && top->possible_features) {
+	if (top->page == PAGE_DISPATCH && !has_dispatch(top->last.host.isa)) {
+		pen_paragraph(pen, LOOK_PLAIN, "The page " DISPATCH_IS_FOR_X86 ".");
+	} else if (top->page == PAGE_ADVICE && top->possible_features) {
 		draw_advice(screen, pen, bottom - pen->y);
 	} else if (!top->here.total.vcpus) {
 		draw_nothing(pen, top);

@@ -104,14 +104,12 @@ has_the_mix() {
 	expect 'sum(rows | select(.cause == "ram" or .cause == "0xe").blocked_ns) | between(900 | ms; 2500 | ms)'
 }
 
-# bats test_tags=intel:newer
 @test "the same without EPT or NPT" {
 	if on_intel; then with_module ept=0; else with_module npt=0; fi
 	observe "report --by cause -- exitgen $MIXED --port 0x71 -n 1000"
 	has_the_mix 1000
 }
 
-# bats test_tags=intel:newer
 @test "each exit has the RIP of its instruction, and the function's name" {
 	observe "exitgen --map >/run/guest.map; exitgen --sites
 		report --by cause,rip --guest-symbols /run/guest.map -- exitgen $MIXED,hlt --port 0x71 -n 300 --halt 3ms"

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The way to each exit's handler.
-# bats file_tags=intel:newer
 # shellcheck disable=SC2016,SC2034 # the dollars are the lab's and jq's; scripts are read by name
 
 bats_require_minimum_version 1.5.0

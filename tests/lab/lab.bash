@@ -38,6 +38,7 @@ needs_qemu() {
 
 boot_lab() {
 	local files=("$PROJECT/tests/lab" census tmux chrt unshare /usr/lib/locale/C.utf8)
+	[[ $LAB_VENDOR != arm64 ]] || files=(tmux /usr/lib/locale/C.utf8)
 	[[ ! $KVMLENS_SANITIZED ]] || files+=("$PROGRAMS/kvmlens")
 	# New pipes, in which no earlier lab has left anything.
 	rm -f "$STATE"/{jobs,replies,silence}

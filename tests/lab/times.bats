@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # Staged delays land in the right part. The bounds compare kvmlens with what exitgen measured in the
 # same run, so they do not depend on the speed of the emulator.
-# bats file_tags=intel:newer
 # shellcheck disable=SC2016 # the dollars are the lab's and jq's
 
 load lab

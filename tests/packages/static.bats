@@ -59,6 +59,14 @@ check_console() {
 	check_console kvm_intel
 }
 
+@test "arm64: the static file counts, and its notices name no decoder" {
+	"$PROJECT/tools/lab" --vendor arm64 --timeout 200 --no-tty sh -c \
+		"$STATIC/kvmlens stat --format json -- exitgen hypercall -n 500" </dev/null >seen.json
+	expect 'sum(report.rows[] | select(.reason == "HVC64").exits) == 500'
+	has_line "$(<"$PROJECT/build/arm64/static/NOTICES")" '^==> libbpf [0-9]'
+	has_no_line "$(<"$PROJECT/build/arm64/static/NOTICES")" '==> capstone'
+}
+
 # Plays a recording in a root that has only the program, with these variables.
 play_alone() {
 	unshare -r true || skip "user namespaces are not allowed, and so no chroot is"

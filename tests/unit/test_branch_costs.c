@@ -1,8 +1,8 @@
 /* The real loops run, but under a clock that moves by what each is said to cost. */
 #include <time.h>
 
-#include "arch/x86/dispatch/branch_costs.h"
-#include "arch/x86/dispatch/branch_loops.h"
+#include "arch/x86/decoder/branch_costs.h"
+#include "arch/x86/decoder/branch_loops.h"
 #include "support.h"
 #include "util/parse.h"
 

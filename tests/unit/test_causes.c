@@ -1,3 +1,4 @@
+#include "arch/arm64/isa.h"
 #include "arch/x86/names.h"
 #include "model/causes.h"
 #include "support.h"
@@ -5,9 +6,9 @@
 #define CR(number, bits) ((uint64_t)(number) << CR_NUMBER_SHIFT | (bits))
 
 static const struct name_row *const tables[] = {
-	port_names,      mmio_names,     apic_names,        msr_names,
-	cpuid_names,     kvm_call_names, hyperv_call_names, xen_call_names,
-	exception_names, cr0_bit_names,  cr4_bit_names,
+	port_names,     mmio_names,        apic_names,     msr_names,       cpuid_names,
+	kvm_call_names, hyperv_call_names, xen_call_names, exception_names, cr0_bit_names,
+	cr4_bit_names,  sysreg_names,      smccc_names,    virt_names,
 };
 
 TEST(each_kind_has_its_text)
@@ -127,6 +128,8 @@ TEST(no_table_has_rows_that_overlap)
 {
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
 		check_table(tables[i]);
+	for (enum gic_frame frame = GIC_DISTRIBUTOR; frame < GIC_FRAMES; frame++)
+		check_table(gic_names[frame]);
 }
 
 TEST(a_name_stops_at_the_end_of_its_buffer)

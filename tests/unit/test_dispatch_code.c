@@ -1,5 +1,5 @@
-#include "arch/x86/dispatch/code.h"
-#include "arch/x86/dispatch/sites.h"
+#include "arch/x86/decoder/code.h"
+#include "arch/x86/decoder/sites.h"
 #include "sample_kernel.h"
 #include "support.h"
 

@@ -1,4 +1,4 @@
-#include "arch/x86/dispatch/state.h"
+#include "arch/x86/decoder/state.h"
 #include "support.h"
 
 static const struct kernel_code kernel = { .isa = ISA_VMX, .exit_code_offset = 0x10 };

@@ -1,5 +1,5 @@
 /* What the kernel patches into its text, and what some version of Capstone gets wrong. */
-#include "arch/x86/dispatch/instruction.h"
+#include "arch/x86/decoder/instruction.h"
 #include "support.h"
 
 #define ADDRESS 0xffffffffc0001000

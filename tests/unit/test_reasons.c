@@ -24,12 +24,12 @@ TEST(every_name_in_the_kernels_headers_is_ours_too)
 
 TEST(codes_are_unique_and_explained)
 {
-	for (enum isa_id isa = ISA_VMX; isa <= ISA_SVM; isa++)
+	for (enum isa_id isa = ISA_VMX; isa <= ISA_ARM64; isa++)
 		for (const struct reason_entry *entry = isa_of(isa)->reasons; entry->name;
 		     entry++) {
 			assert_true(!entry[1].name || entry[1].code > entry->code);
 			assert_int_not_equal(entry->class, CLASS_OTHER);
-			assert_in_range(strlen(entry->meaning), 15, 100);
+			assert_in_range(strlen(entry->meaning), 15, 130);
 		}
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Prints what each row costs on the KVM that this runs on. tools/bench starts it, as root.
-# Usage: measure.sh amd|intel|host KIND[,KIND...] ROW...
+# Usage: measure.sh amd|intel|arm64|host KIND[,KIND...] ROW...
 set -euo pipefail
 # shellcheck source=tools/lib/common.sh
 . "$(dirname "$0")/../lib/common.sh"
@@ -15,10 +15,10 @@ place=$1
 IFS=, read -ra kinds <<<"$2"
 shift 2
 
-# A halt comes with the MSR write that ends its interrupt, which has to be taken off.
+# On x86, a halt comes with the MSR write that ends its interrupt, which has to be taken off.
 measured_kinds=("${kinds[@]}")
-[[ " ${kinds[*]} " == *' cpuid '* ]] || measured_kinds+=(cpuid)
-[[ " ${kinds[*]} " != *' hlt '* || " ${kinds[*]} " == *' msr '* ]] || measured_kinds+=(msr)
+[[ " ${kinds[*]} " == *" $PLAIN_KIND "* ]] || measured_kinds+=("$PLAIN_KIND")
+[[ $PLAIN != cpuid || " ${kinds[*]} " != *' hlt '* || " ${kinds[*]} " == *' msr '* ]] || measured_kinds+=(msr)
 
 # Halt polling would pad each halt.
 if [[ $place == host ]]; then
@@ -27,7 +27,7 @@ if [[ $place == host ]]; then
 else
 	rounds=${BENCH_ROUNDS:-4000} repeats=1 units_per_ms=1000000 guest=(exitgen)
 	# Bochs's second has a tenth of the instructions.
-	[[ $place == amd ]] || units_per_ms=100000 interval=1 guest+=(--halt 2ms)
+	[[ $place != intel ]] || units_per_ms=100000 interval=1 guest+=(--halt 2ms)
 	echo 0 >/sys/module/kvm/parameters/halt_poll_ns
 fi
 headers=$CACHE/peers/headers-$(uname -r)
@@ -53,7 +53,7 @@ per_exit() {
 measure_kinds() {
 	local kind
 	for kind in "${measured_kinds[@]}"; do cost[$kind]=$(per_exit "$kind"); done
-	[[ ! -v cost[hlt] ]] || cost[hlt]=$((cost[hlt] - cost[msr]))
+	[[ ! -v cost[hlt] || $PLAIN != cpuid ]] || cost[hlt]=$((cost[hlt] - cost[msr]))
 }
 
 why_not() {
@@ -77,7 +77,7 @@ measure_row() {
 	[[ -z $problem ]] || { echo " not run: ${problem%%$'\n'*}" && return; }
 
 	# They give it something to show, and to hold in memory.
-	exitgen -q io --vmm-delay 50ms --forever --one-process --vms 4 --vcpus 2 --name bystander &
+	exitgen -q mmio --vmm-delay 50ms --forever --one-process --vms 4 --vcpus 2 --name bystander &
 	bystanders=$!
 	# The first start fills the page cache. The Intel lab has all its files in memory.
 	[[ $place == intel ]] || { start_tool || true; stop_tool; }
@@ -96,7 +96,7 @@ measure_row() {
 	stop_tool
 	[[ -z $counter ]] || seen=$($counter) || seen=unreadable
 	if [[ $seen != - && ! ($seen =~ ^[0-9]+$ && $seen -ge $made) ]]; then
-		echo " no figures: of $made CPUID exits, it reported $seen"
+		echo " no figures: of $made ${PLAIN^^} exits, it reported $seen"
 		tail -n 20 "$out" "$work/errors" | tr -d '\033' | cut -c -100 | sed 's/^/    /' >&2
 		return
 	fi
@@ -105,7 +105,8 @@ measure_row() {
 }
 
 declare -A cost untraced
-printf '%-18s' '' && printf ' %7s' "${kinds[@]}" MB Start && echo '  CPUID exits seen'
+printf '%-18s' '' && printf ' %7s' "${kinds[@]}" MB Start && echo "  ${PLAIN^^} exits seen"
+[[ $place != arm64 ]] || nap 10 # the kernel is still busy with its boot
 vcpu_ns wake-up 2 >/dev/null # or the first run would pay for reading the program
 measure_kinds
 printf '%-18s' untraced

@@ -2,7 +2,7 @@
 # The tools that are compared. describe_row sets, for one of them:
 #   command  starts it; it writes to $out, and SIGINT ends it
 #   awake    a pattern that its output has once it watches
-#   counter  a function that prints how many CPUID exits it reported, if it reports them
+#   counter  a function that prints how many exits of PLAIN_KIND it reported, if it reports them
 #   needs    the programs and files that it takes
 # shellcheck disable=SC2034,SC2016,SC2154 # the variables belong to measure.sh
 
@@ -13,7 +13,11 @@ ALL_ROWS=(floor-exit floor "${KVMLENS_ROWS[@]}" "${PEER_ROWS[@]}")
 # A start takes Bochs up to minutes.
 INTEL_ROWS=(floor counts-only stat top cause perf-record kvmexit)
 
+ARM64_ROWS=(floor counts-only stat why record cause perf-record)
+
 interval=0.1
+# The kind of exit that each tool must have seen, and its reason in small letters.
+if [[ $HOSTTYPE == aarch64 ]]; then PLAIN_KIND=hypercall PLAIN=hvc64; else PLAIN_KIND=cpuid PLAIN=cpuid; fi
 
 # For a tool that prints nothing until it ends, but runs a command once it watches.
 ANNOUNCE=(sh -c 'echo attached; exec sleep 86400')
@@ -25,7 +29,7 @@ BPFTRACE_HISTOGRAM='tracepoint:kvm:kvm_exit { @since[tid] = nsecs; @why[tid] = a
 	interval:ms:100 { print(@ns) }'
 
 count_in_json() {
-	jq -s '[.[].rows[] | select(.reason | ascii_downcase == "cpuid").exits] | add // 0' "${1-$out}"
+	jq -s --arg plain $PLAIN '[.[].rows[] | select(.reason | ascii_downcase == $plain).exits] | add // 0' "${1-$out}"
 }
 
 count_in_recording() {
@@ -33,12 +37,12 @@ count_in_recording() {
 }
 
 count_in_metrics() {
-	awk 'tolower($1) ~ /^kvmlens_host_exits_total.*"cpuid"/ { n += $2 } END { print n + 0 }' "$out"
+	awk -v plain=$PLAIN 'tolower($1) ~ "^kvmlens_host_exits_total.*\"" plain "\"" { n += $2 } END { print n + 0 }' "$out"
 }
 
 # These tables have the reason and its count side by side.
 count_in_table() {
-	awk '{ for (i = 1; i < NF; i++) if (tolower($i) == "cpuid") n += $(i + 1) }
+	awk -v plain=$PLAIN '{ for (i = 1; i < NF; i++) if (tolower($i) == plain) n += $(i + 1) }
 		END { print n + 0 }' "${1-$out}"
 }
 

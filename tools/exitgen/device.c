@@ -1,14 +1,12 @@
 /* A device that interrupts vCPU 0: after each kick if it has a doorbell, or else by itself. */
 #include <err.h>
 #include <sys/eventfd.h>
-#include <sys/ioctl.h>
 
 #include "exitgen.h"
 
 void *be_device(void *argument)
 {
 	const struct vm *vm = argument;
-	struct kvm_msi message = { .address_lo = GUEST_XAPIC, .data = WAKE_VECTOR };
 	eventfd_t kicks;
 
 	for (;;) {
@@ -16,7 +14,6 @@ void *be_device(void *argument)
 		    eventfd_read(vm->doorbell, &kicks))
 			err(1, "cannot read the doorbell");
 		sleep_ns(vm->plan->halt_ns);
-		if (ioctl(vm->fd, KVM_SIGNAL_MSI, &message) < 0)
-			err(1, "KVM_SIGNAL_MSI");
+		machine_interrupt(vm);
 	}
 }

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/ioctl.h>
 
 #include "layout.h"
 
@@ -40,6 +41,12 @@ enum need {
 
 #define NEEDS_INTERRUPTS (NEEDS_TIMER | NEEDS_DEVICE)
 
+/* Each has the routine of its name in guest.S. The list ends with one that has no name. */
+extern const struct kind {
+	const char *name, *meaning;
+	unsigned needs;
+} kinds[];
+
 struct plan {
 	struct phase phases[PHASES];
 	unsigned needs;
@@ -55,6 +62,7 @@ struct plan {
 
 struct controls {
 	uint64_t tsc_gap, next_fresh, port, msr, vmcs, vmxon, address, work_ticks, fresh_mask;
+	uint64_t halt_ticks, id;
 	struct phase phases[PHASES + 1];
 };
 
@@ -74,7 +82,7 @@ struct vm {
 	int fd, run_size, doorbell;
 	char *ram, *fresh;
 	int vcpu_count; /* so far */
-	struct kvm_cpuid2 *cpuid;
+	void *machine;  /* what the architecture keeps; freed with the VM */
 	struct vcpu *vcpus;
 	pthread_t disturber, device; /* each may be 0 */
 };
@@ -92,6 +100,23 @@ void plan_parse(struct plan *plan, int argc, char **argv);
 void vm_create(struct vm *vm, const struct plan *plan, uint64_t index);
 struct vcpu *vm_add_vcpu(struct vm *vm);
 void vm_destroy(struct vm *vm);
+
+/* What each architecture does in its own way, in the order of the calls. */
+void machine_create(struct vm *vm, int kvm);
+void machine_add_vcpu(struct vcpu *vcpu, uint64_t controls);
+void machine_finish(struct vm *vm);
+/* Of vCPU 0, as a device would. */
+void machine_interrupt(const struct vm *vm);
+uint64_t machine_clock_khz(const struct vcpu *vcpu);
+
+static inline bool is_parked(const struct vcpu *vcpu)
+{
+	return (uint64_t)vcpu->id >= vcpu->vm->plan->vcpus;
+}
+
+/* Ends the program if the result is negative. */
+int checked(int result, const char *what);
+#define must_ioctl(fd, request, argument) checked(ioctl(fd, request, argument), #request)
 
 /* KVM's own count, of every reason. */
 uint64_t count_exits(const struct vcpu *vcpu);

@@ -16,6 +16,9 @@
 #define GUEST_MMIO 0xd0000000
 #define GUEST_FAST_MMIO 0xd0001000
 #define GUEST_VIRTIO 0xd0002000
+#define GUEST_QUIT 0xd0003000 /* on arm64, a store here ends the vCPU */
+#define GUEST_GICD 0xe0000000
+#define GUEST_GICR 0xe0100000
 #define GUEST_IO_APIC 0xfec00000
 #define GUEST_XAPIC 0xfee00000
 
@@ -28,7 +31,9 @@
 #define CONTROL_ADDRESS 48
 #define CONTROL_WORK 56
 #define CONTROL_FRESH_MASK 64
-#define CONTROL_PHASES 72
+#define CONTROL_HALT 72
+#define CONTROL_ID 80
+#define CONTROL_PHASES 88
 #define CONTROL_VMCS_FIELDS 0x800 /* pairs of field and value, up to a field of 0 */
 
 #define MAX_KINDS 32
@@ -51,3 +56,5 @@
 #define GP_VECTOR 13
 #define TIMER_VECTOR 0x40
 #define WAKE_VECTOR 0x41 /* of the device and of IPIs */
+#define WAKE_SGI 1
+#define WAKE_SPI 32

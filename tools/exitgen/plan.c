@@ -9,57 +9,6 @@
 
 #define DEFAULT_ROUNDS 10000
 
-/* Each has the routine of its name in guest.S. */
-static const struct kind {
-	const char *name, *meaning;
-	unsigned needs;
-} kinds[] = {
-	{ "cpuid", "CPUID", 0 },
-	{ "io", "write port 0x10, served by the VMM", 0 },
-	{ "io-read", "read it", 0 },
-	{ "io-string", "write it with OUTSB", 0 },
-	{ "io-kernel", "write port 0x21, served by the kernel", NEEDS_IRQCHIP },
-	{ "io-kernel-read", "read it", NEEDS_IRQCHIP },
-	{ "port", "write the port that --port names", 0 },
-	{ "port-read", "read it", 0 },
-	{ "spray", "write the next of 60,000 ports from 0x1000 up", 0 },
-	{ "msr", "write MSR 0x4b564d05", 0 },
-	{ "msr-read", "read it", 0 },
-	{ "any-msr", "write 0 to the MSR that --msr names; a #GP is skipped", 0 },
-	{ "any-msr-read", "read it", 0 },
-	{ "ipi", "send an x2APIC IPI that no vCPU receives", NEEDS_IRQCHIP },
-	{ "mmio", "store to 0xd0000000, served by the VMM", 0 },
-	{ "mmio-read", "load from it", 0 },
-	{ "any-mmio", "store 0 to --address; in the APIC's page, that is an xAPIC", 0 },
-	{ "vga", "store to the VGA window", NEEDS_VGA },
-	{ "virtio-pci", "read a virtio device's ISR port (adds a kick)", NEEDS_VIRTIO },
-	{ "virtio-mmio", "read its interrupt status (adds a kick and an ack)", NEEDS_VIRTIO },
-	{ "mmio-kernel-read", "load from the kernel's I/O APIC at 0xfec00000", NEEDS_IRQCHIP },
-	{ "mmio-fast", "store to 0xd0001000, an ioeventfd of length 0", NEEDS_IOEVENTFD },
-	{ "cr0-wp", "toggle CR0.WP", 0 },
-	{ "cr4", "toggle CR4.OSXSAVE", 0 },
-	{ "hypercall", "VMMCALL or VMCALL", 0 },
-	{ "wbinvd", "WBINVD", 0 },
-	{ "mwait", "MWAIT (adds a MONITOR)", 0 },
-	{ "ud", "UD2, which the guest's handler skips", 0 },
-	{ "fault", "write to the next page of --ram", 0 },
-	{ "hlt", "halt until a timer tick (adds an MSR write)", NEEDS_IRQCHIP | NEEDS_TIMER },
-	{ "hlt-device", "halt until a device's interrupt (likewise)",
-	  NEEDS_IRQCHIP | NEEDS_DEVICE },
-	{ "hlt-ipi", "halt until an IPI from vCPU 0, which has the timer",
-	  NEEDS_IRQCHIP | NEEDS_TIMER | WAKES_BY_IPI },
-	{ "kick", "mmio-fast, then halt until the device answers",
-	  NEEDS_IRQCHIP | NEEDS_IOEVENTFD | NEEDS_DEVICE },
-	{ "hlt-spin", "halt, with the notice of a page that is never taken",
-	  NEEDS_IRQCHIP | NEEDS_PAGE_NOTICE },
-	{ "hlt-vmm", "halt in the VMM, without an in-kernel APIC", HALTS_IN_VMM },
-	{ "nested-cpuid", "CPUID in an L2 guest (adds a VMRUN or VMRESUME)", NEEDS_NESTING },
-	{ "work", "no exit, for as long as --work says", 0 },
-	{ "compute", "no exit, but take a timer tick each --halt", NEEDS_IRQCHIP | NEEDS_TIMER },
-	{ "spin", "no exit", 0 },
-	{ 0 },
-};
-
 enum {
 	FOREVER = 256,
 	STAGGER,
@@ -226,7 +175,7 @@ static void finish(struct argp_state *state)
 	struct phase *first = &plan->phases[0], *then = &plan->phases[1];
 
 	if (!*first->routines)
-		argp_error(state, "name a kind of exit, such as cpuid");
+		argp_error(state, "name a kind of exit, such as mmio");
 	if (then->rounds_wanted && !*then->routines)
 		argp_error(state, "--then-count needs --then");
 	if (plan->needs & HALTS_IN_VMM && (plan->needs & NEEDS_IRQCHIP || plan->parked))
@@ -337,7 +286,7 @@ void plan_parse(struct plan *plan, int argc, char **argv)
 		.help_filter = list_kinds,
 		.args_doc = "KIND[,KIND...] [-- WORD...]",
 		.doc = "Run a guest that makes one exit of each KIND per round.\v"
-		       "Each vCPU ends with one triple fault, and prints what it did as a line of JSON. Words after -- are ignored, so that the process can pose as any VMM.\n\n"
+		       "Each vCPU ends with one triple fault, or on arm64 one store to MMIO, and prints what it did as a line of JSON. Words after -- are ignored, so that the process can pose as any VMM.\n\n"
 		       "  exitgen cpuid,msr -n 1000 --vms 2 --vcpus 4\n"
 		       "  exitgen io --vmm-delay 2ms -d 10 --name slow-disk",
 	};

@@ -72,6 +72,8 @@ static bool serve_exit(struct vcpu *vcpu)
 {
 	const struct plan *plan = vcpu->vm->plan;
 
+	if (vcpu->run->exit_reason == KVM_EXIT_MMIO && vcpu->run->mmio.phys_addr == GUEST_QUIT)
+		return false;
 	staged_work(vcpu, plan->vmm_work_ns);
 	switch (vcpu->run->exit_reason) {
 	case KVM_EXIT_IO:

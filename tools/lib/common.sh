@@ -39,15 +39,17 @@ pack() {
 	(cd "$1" && find . | cpio --quiet -o -H newc -R 0:0)
 }
 
-# Makes the folder a root file system that holds busybox and the given script as /init.
+# Makes the folder a root file system that holds busybox and the given script as /init. A third
+# argument names another busybox than this machine's.
 busybox_root() {
-	local root=$1 init=$2
+	local root=$1 init=$2 busybox=${3-$(command -v busybox)}
 	need busybox cpio
-	if ldd "$(command -v busybox)" &>/dev/null; then
+	if ldd "$busybox" &>/dev/null; then
 		die "busybox is not the static build; 'make deps' installs it"
 	fi
 	mkdir -p "$root"/{bin,dev,proc,sys}
-	cp "$(command -v busybox)" "$root/bin/busybox"
+	cp "$busybox" "$root/bin/busybox"
 	ln -s busybox "$root/bin/sh"
-	install -m 755 "$init" "$root/init"
+	cp "$init" "$root/init"
+	chmod 755 "$root/init"
 }

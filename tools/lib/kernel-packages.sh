@@ -1,40 +1,14 @@
 # shellcheck shell=bash
-# Finds and unpacks Debian's kernel packages. The system's own apt state is left alone.
+# Finds and unpacks Debian's kernel packages.
+
+# shellcheck source=tools/lib/private-apt.sh
+. "$PROJECT/tools/lib/private-apt.sh"
 
 # Searched for a kernel that the system's own suites lack.
 : "${KVMLENS_KERNEL_SUITES:=oldoldstable oldstable stable stable-backports unstable}"
-PRIVATE_APT=$CACHE/apt
-DEBIAN_KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
-KERNEL_PACKAGE='^linux-image-[0-9]+\.[0-9]+\.[0-9]+(-[0-9]+|\+deb[0-9.]+)?-amd64$'
-
-# Gives apt the lists of those suites, from the system's mirror and with a state of its own.
-use_other_suites() {
-	local mirror suite lock
-	# shellcheck disable=SC2016 # the dollar is apt's
-	read -r mirror < <(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian') || return
-	mkdir -p "$PRIVATE_APT"/{lists/partial,no-parts}
-	APT_OPTIONS=(-o "Dir::Etc::SourceList=$PRIVATE_APT/sources.list"
-		-o "Dir::Etc::SourceParts=$PRIVATE_APT/no-parts" -o Dir::State::status=/dev/null
-		-o "Dir::State::Lists=$PRIVATE_APT/lists" -o "Dir::Cache=$PRIVATE_APT"
-		-c "$PRIVATE_APT/apt.conf")
-	exec {lock}>"$PRIVATE_APT/lock"
-	flock "$lock"
-	if [[ -z $(find "$PRIVATE_APT" -maxdepth 1 -name "fetched $KVMLENS_KERNEL_SUITES" -mtime 0) ]]; then
-		rm -f "$PRIVATE_APT"/fetched*
-		# The system's hooks would work on the system's state.
-		printf '%s\n' '#clear APT::Update;' "APT::Sandbox::User \"$(id -un)\";" \
-			'Acquire::Languages "none";' >"$PRIVATE_APT/apt.conf"
-		for suite in $KVMLENS_KERNEL_SUITES; do
-			echo "deb [arch=amd64 signed-by=$DEBIAN_KEYRING] $mirror $suite main"
-		done >"$PRIVATE_APT/sources.list"
-		say "reading the package lists of $KVMLENS_KERNEL_SUITES"
-		apt-get "${APT_OPTIONS[@]}" -qq --error-on=any update >&2 ||
-			say "some package lists could not be fetched; going on with the others"
-		! compgen -G "$PRIVATE_APT/lists/*Packages*" >/dev/null ||
-			touch "$PRIVATE_APT/fetched $KVMLENS_KERNEL_SUITES"
-	fi
-	exec {lock}>&-
-}
+# As Debian names it. A lab of another architecture changes it.
+if [[ $HOSTTYPE == aarch64 ]]; then OWN_ARCH=arm64; else OWN_ARCH=amd64; fi
+KERNEL_ARCH=$OWN_ARCH
 
 # Prints the package for "oldest", "newest", a series or a release, among those that apt now sees.
 pick_kernel_package() {
@@ -42,19 +16,21 @@ pick_kernel_package() {
 	case $1 in
 	oldest) order=-V ;;
 	newest) ;;
-	*) pattern="^linux-image-\\Q${1%-amd64}\\E[-.+]" ;;
+	*) pattern="^linux-image-\\Q${1%-"$KERNEL_ARCH"}\\E[-.+]" ;;
 	esac
 	# Not in a pipe: grep stops at its match, and sort could then die of SIGPIPE.
 	grep -m1 -P "$pattern" <<<"$(apt-cache "${APT_OPTIONS[@]}" pkgnames linux-image- |
-		grep -E "$KERNEL_PACKAGE" | sort "$order")"
+		grep -E '^linux-image-[0-9]+\.[0-9]+\.[0-9]+(-[0-9]+|\+deb[0-9.]+)?-'"$KERNEL_ARCH\$" | sort "$order")"
 }
 
 # Sets PACKAGE, and the APT_OPTIONS under which apt knows it.
 find_kernel_package() {
 	APT_OPTIONS=()
 	command -v apt-cache >/dev/null || return
+	[[ $KERNEL_ARCH == "$OWN_ARCH" ]] || use_own_suites "$KERNEL_ARCH" || return
 	if [[ $1 != oldest && $1 != newest ]] && PACKAGE=$(pick_kernel_package "$1"); then return; fi
-	use_other_suites && PACKAGE=$(pick_kernel_package "$1")
+	# shellcheck disable=SC2086 # a list of words
+	use_other_suites "$KERNEL_ARCH" $KVMLENS_KERNEL_SUITES && PACKAGE=$(pick_kernel_package "$1")
 }
 
 # Unpacks PACKAGE into the current folder.
@@ -67,7 +43,10 @@ unpack_kernel_package() {
 		"${parts[@]}" || return
 	say "unpacking $PACKAGE"
 	for archive in ./*.deb; do
-		dpkg -x "$archive" . && rm "$archive" || return
+		# No lab has the hardware of these drivers, and depmod would read them all.
+		dpkg --fsys-tarfile "$archive" | tar -x --exclude='*/kernel/sound' \
+			--exclude='*/kernel/drivers/'{gpu,media,iio,infiniband,staging,net/ethernet,net/wireless} &&
+			rm "$archive" || return
 	done
 	[[ -d lib ]] || ln -s usr/lib lib
 	# The newest packages leave it to their scripts to put the image there.

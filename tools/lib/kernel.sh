@@ -12,8 +12,12 @@ QUICK_BOOT=(
 		ftrace_check_for_weak_functions load_system_certificate_list)bpf_tcp_ca_kfunc_init"
 )
 
+kernel_folder() {
+	if [[ $KERNEL_ARCH == amd64 ]]; then echo "$CACHE/kernel-$1"; else echo "$CACHE/kernel-$1-$KERNEL_ARCH"; fi
+}
+
 kernel_available() {
-	[[ -d $CACHE/kernel-$1 ]] || find_kernel_package "$1"
+	[[ -d $(kernel_folder "$1") ]] || find_kernel_package "$1"
 }
 
 default_kernel() {
@@ -32,7 +36,7 @@ download_kernel() {
 		die "could not fetch $PACKAGE"
 	fi
 	chmod 755 "$unpacked"
-	mv -T "$unpacked" "$CACHE/kernel-$1"
+	mv -T "$unpacked" "$(kernel_folder "$1")"
 }
 
 # Sets KERNEL_ROOT, KERNEL_RELEASE and KERNEL_IMAGE from a series, a release, "oldest", "newest",
@@ -48,9 +52,9 @@ find_kernel() {
 	else
 		[[ $1 =~ ^(oldest|newest|[0-9]+\.[0-9][-+.a-z0-9]*)$ ]] ||
 			die "a kernel is oldest, newest, host, a version or a path with a slash, not '$1'"
-		KERNEL_ROOT=$CACHE/kernel-$1
+		KERNEL_ROOT=$(kernel_folder "$1")
 		mkdir -p "$CACHE"
-		exec {lock}>"$CACHE/lock-$1"
+		exec {lock}>"$CACHE/lock-$1-$KERNEL_ARCH"
 		flock "$lock"
 		[[ -d $KERNEL_ROOT ]] || download_kernel "$1"
 		exec {lock}>&-

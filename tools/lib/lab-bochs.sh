@@ -21,8 +21,8 @@ KERNEL_OPTIONS=(
 )
 
 check_options() {
-	[[ -z $icount ]] || die "--icount works only with --vendor amd"
-	((${#shares[@]} == 0)) || die "--share works only with --vendor amd; --with copies files in"
+	[[ -z $icount ]] || die "--icount does not work in the Intel lab"
+	((${#shares[@]} == 0)) || die "--share does not work in the Intel lab; --with copies files in"
 	((memory >= 256 && memory <= 2048)) || die "the Intel lab takes 256 to 2048 MB of memory"
 	need bochs cc ld objcopy readelf
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# What both labs mount.
+# What every lab mounts.
 
 # Completes a root that has /proc, /sys and /dev.
 mount_pseudo_file_systems() {

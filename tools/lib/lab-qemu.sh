@@ -1,15 +1,8 @@
 # shellcheck shell=bash
-# The AMD lab: QEMU, which shares this machine's files over 9p.
+# What the two labs on QEMU share. They see this machine's files over 9p.
 # shellcheck disable=SC2154,SC2034 # the variables belong to tools/lab
 
-check_options() {
-	need qemu-system-x86_64
-}
-
-fill_root() {
-	busybox_root "$work/root" "$PROJECT/tools/lib/lab-init"
-	copy_modules "$work/root" virtio_pci virtio_console 9pnet_virtio 9p overlay kvm_amd
-}
+QEMU_MODULES=(virtio_pci virtio_console 9pnet_virtio 9p overlay)
 
 # QEMU reads a doubled comma as a literal one.
 add_share() {
@@ -40,19 +33,21 @@ connect_pipes() {
 	relays+=($!)
 }
 
-start_emulator() {
-	local index cpu=max,la57=off quick=''
-	# QEMU copies strings a byte at a time, and translates a program again at each new address.
-	# Where instructions are counted, the kernel is left as it is.
-	[[ $icount ]] || cpu+=,erms=off,fsrm=off quick=" norandmaps ${QUICK_BOOT[*]}"
+# Takes options of the kernel, and then QEMU with its machine.
+start_qemu() {
+	local options=$1 index quick=''
+	shift
+	# QEMU translates a program again at each new address. Where instructions are counted, the
+	# kernel is left as it is.
+	[[ $icount ]] || quick=" norandmaps ${QUICK_BOOT[*]}"
 	((!spare_cpus)) || quick+=" maxcpus=$cpus"
 	# With a thread per CPU, QEMU can run stale code while the kernel patches its own text, as
 	# it does for every hook, and the kernel dies on a leftover int3.
-	qemu=(qemu-system-x86_64 -accel 'tcg,thread=single' -cpu "$cpu" -m "$memory"
+	qemu=("$@" -accel 'tcg,thread=single' -m "$memory"
 		-nodefaults -nic none -display none -no-reboot
 		-kernel "$KERNEL_IMAGE" -initrd "$work/initrd"
 		-serial "file:$console" -device virtio-serial
-		-append "console=ttyS0 quiet panic=-1 tsc=reliable$quick$append")
+		-append "$options quiet panic=-1$quick$append")
 	if [[ $icount ]]; then
 		qemu+=(-smp $((1 + spare_cpus)) -icount 'shift=0,sleep=off')
 	else

@@ -3,6 +3,7 @@
 
 #include "halts.h"
 #include "marks.h"
+#include "peek.h"
 #include "probes.h"
 
 SEC("raw_tp/kvm_fast_mmio")
@@ -64,6 +65,22 @@ int kvmlens_rip(const struct kvm_exit_event *event)
 	return 1; /* 0 would hide the event from perf */
 }
 
+/* The current thread, or a handler that has interrupted it, is sending the vCPU an interrupt. */
+static __always_inline enum halt_end sender_of_interrupt(const struct vcpu_stats *target)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	const struct vcpu_stats *own = may_run_vcpu(task->pid) ? running_stats(task->pid) : NULL;
+
+	if (!own || own->head.state < FIRST_KVM_STATE || own->head.kvm != target->head.kvm)
+		return END_DEVICE;
+
+	const struct kvm_vcpu *vcpu = (const void *)own->head.vcpu;
+
+	if (own->head.vcpu == target->head.vcpu && has_synthetic_timers(vcpu))
+		return END_TIMER;
+	return may_send_ipi(last_exit_key(vcpu, own->head.state)) ? END_IPI : END_DEVICE;
+}
+
 /* Every interrupt that software sends to a local APIC passes here. */
 SEC("fentry/__apic_accept_irq")
 int kvmlens_interrupt(const __u64 *arguments)
@@ -72,7 +89,13 @@ int kvmlens_interrupt(const __u64 *arguments)
 	__u8 timer_vector = read_word((const char *)BPF_CORE_READ(apic, regs) + APIC_LVTT, false);
 	const struct kvm_vcpu *vcpu = BPF_CORE_READ(apic, vcpu);
 	__u8 vector = arguments[2];
+	const struct vcpu_stats *stats = stats_of_vcpu(vcpu);
 
-	return note_interrupt(vcpu, (timer_vector && vector == timer_vector) ||
-					    is_from_board_timer(BPF_CORE_READ(vcpu, kvm), vector));
+	if (!stats)
+		return 0;
+
+	bool is_timer = (timer_vector && vector == timer_vector) ||
+			is_from_board_timer(BPF_CORE_READ(vcpu, kvm), vector);
+
+	return note_interrupt(stats, is_timer ? END_TIMER : sender_of_interrupt(stats));
 }

@@ -5,13 +5,25 @@
 #include "compat.h"
 #include "culprit_table.h"
 
+const volatile bool exit_passes_reason_first = false;
+/* Where KVM notes what it has read of the VMCS. The field's type and the bits' names vary. */
+const volatile __u32 regs_avail_offset = 0;
+const volatile __u64 qualification_bit = 0, interruption_bit = 0;
+
+#define entering_vcpu(arguments, can_cast) ((const struct kvm_vcpu *)(arguments)[0])
+#define reach_of_hooks(can_cast) ((can_cast) ? TYPED_AND_CAST : TYPED)
+#define cpu_of(vcpu) ((vcpu)->cpu)
+#define code_of_exit(arguments, address, can_cast) read_code(address, can_cast)
+#define was_reloaded(head) false
+#define last_slot_of(vcpu) BPF_CORE_READ(vcpu, last_used_slot)
+
 /* Up to 5.15, kvm_exit's arguments are (reason, vcpu, isa). */
-static __always_inline struct kvm_vcpu *exiting_vcpu(void *const *arguments)
+static __always_inline struct kvm_vcpu *exiting_vcpu(void *const *arguments, bool can_cast)
 {
 	struct kvm_vcpu *vcpu;
 
 	/* The barriers keep each load's offset a constant, as the verifier demands. */
-	if (exit_passes_reason_first) {
+	if (!can_cast && exit_passes_reason_first) {
 		vcpu = arguments[1];
 		barrier_var(vcpu);
 	} else {
@@ -50,7 +62,7 @@ static __always_inline __u64 without_flags(__u64 key)
 }
 
 /* The key of the last exit, for a vCPU known only by its address. */
-static __always_inline __u64 last_exit_key(const struct kvm_vcpu *vcpu)
+static __always_inline __u64 last_exit_key(const struct kvm_vcpu *vcpu, enum vcpu_state state)
 {
 	bool is_nested = BPF_CORE_READ(vcpu, stat.guest_mode);
 
@@ -85,7 +97,7 @@ static __always_inline __u64 hash_of_key(__u64 key)
 	return (key & 0xff) | key >> 24;
 }
 
-static __always_inline bool is_halted(const struct kvm_vcpu *vcpu)
+static __always_inline bool is_halted(const struct kvm_vcpu *vcpu, __u64 key)
 {
 	return BPF_CORE_READ(vcpu, arch.mp_state) == KVM_MP_STATE_HALTED;
 }

@@ -147,3 +147,12 @@ struct vcpu_svm {
 };
 
 #pragma clang attribute pop
+
+/* x86 keeps loads in order, and stores, so only the compiler must be stopped. */
+#define memory_barrier() barrier()
+#define store_in_order(word, value)                                                                \
+	do {                                                                                       \
+		barrier();                                                                         \
+		(word) = (value);                                                                  \
+		barrier();                                                                         \
+	} while (0)

@@ -89,7 +89,8 @@ static __always_inline void note_vmcb(struct pending_exit *pending, const char *
 
 /* Runs at the exit. Returns whether the exit is now pending. */
 static __always_inline bool defer(struct stats_head *head, const struct kvm_vcpu *vcpu,
-				  const char *code, __u64 key, bool can_cast)
+				  void *const *arguments, const char *code, __u64 key,
+				  bool can_cast)
 {
 	struct pending_exit *pending = &head->pending;
 	enum cause_kind kind = cause_kind_of(key);
@@ -193,9 +194,10 @@ static __always_inline bool raises_gp(const struct kvm_vcpu *vcpu, enum reach re
 }
 
 /* Runs once KVM has handled the exit. */
-static __always_inline void finish_cause(struct pending_exit *pending, const struct kvm_vcpu *vcpu,
+static __always_inline void finish_cause(struct stats_head *head, const struct kvm_vcpu *vcpu,
 					 enum reach reach)
 {
+	struct pending_exit *pending = &head->pending;
 	enum cause_kind kind = kind_of_flags(pending->key);
 	__u32 code = pending->key;
 

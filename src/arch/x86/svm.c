@@ -201,6 +201,8 @@ const struct isa svm_isa = {
 	.parameters.tdp = "kvm_amd.npt",
 	.parameters.apicv = "kvm_amd.avic",
 	.parameters.nrips = "kvm_amd.nrips",
+	.needed_member = "stat.guest_mode",
+	.first_kernel = "5.14",
 	.vcpu_type = "vcpu_svm",
 	.tsc_ratio_shift = 32,
 };

@@ -172,6 +172,8 @@ const struct isa vmx_isa = {
 	.parameters.apicv = "kvm_intel.enable_apicv",
 	.parameters.preemption_timer = "kvm_intel.preemption_timer",
 	.parameters.shadow_vmcs = "kvm_intel.enable_shadow_vmcs",
+	.needed_member = "stat.guest_mode",
+	.first_kernel = "5.14",
 	.vcpu_type = "vcpu_vmx",
 	.tsc_ratio_shift = 48,
 };

@@ -76,32 +76,12 @@ static bool evaluate_mwait(const struct rule_context *context, const struct matc
 	return true;
 }
 
-static bool evaluate_pause(const struct rule_context *context, const struct matched_exits *matched,
-			   struct finding *finding)
-{
-	uint64_t wait_ns = context->why.ns[PART_RUNQUEUE];
-
-	(void)matched;
-	say(&finding->evidence,
-	    "The guest spins for long, most often on a lock. Its vCPUs together wait for a CPU for %s of their time.",
-	    say_share(share_of(wait_ns, context->why.wall_ns)).text);
-	add_step(finding, WHERE_GUEST, false,
-		 "With fewer vCPUs, the guest can do less at its peak.");
-	say(&finding->action,
-	    "Find the lock that the guest's threads contend for. If its holder waits for a CPU, give each vCPU a CPU of its own, or restart the VM with fewer vCPUs. In a Linux guest, remove any nopvspin, so that a vCPU that waits for a lock can sleep.");
-	say_how_to_find_code(context, finding, "pause");
-	return true;
-}
-
 /* clang-format off */
 const struct rule spinning_rules[] = {
 	{ "guest-lockup", "For " TEXT(LOCKUP_SECONDS) " s or more, the VM has no exit but the host's interrupts and PAUSE, while a vCPU runs the guest for 1 s or more. The finding is always medium",
 	  0, is_unasked, HANDLING, 0, 0, 0, evaluate_lockup },
 	{ "mwait-storm", "MONITOR and MWAIT instructions that KVM traps",
 	  0, is_mwait, HANDLING, 1000, 1, 5, evaluate_mwait },
-	{ "pause-storm", "PAUSE exits. The finding yields to cpu-overcommit, cpu-throttled and guest-lockup",
-	  0, is_pause, HANDLING, 1000, 2, 10, evaluate_pause,
-	  .yields_to = { "cpu-overcommit", "cpu-throttled", "guest-lockup" } },
 	{ 0 },
 };
 /* clang-format on */

@@ -41,6 +41,14 @@ struct dispatch_row {
 /* The group must be of one reason. */
 struct dispatch_row dispatch_of(const struct snapshot *snapshot, const struct group *group);
 
+#define DISPATCH_IS_FOR_X86                                                                        \
+	"dispatch is for x86, whose KVM has a fast path, a table of handlers and indirect thunks"
+
+static inline bool has_dispatch(enum isa_id isa)
+{
+	return isa_of(isa)->arch == ARCH_X86 || !isa_is_known(isa);
+}
+
 /* Returns 0 if the probes have missed exits, as they do after a reload of the vendor module. */
 unsigned working_probes(const struct snapshot *snapshot);
 

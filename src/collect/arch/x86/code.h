@@ -1,8 +1,8 @@
 /* The running kernel's code, for the decoder. */
 #pragma once
 
-#include "arch/x86/dispatch/kernel_text.h"
-#include "collect/live_symbols.h"
+#include "arch/x86/decoder/kernel_text.h"
+#include "collect/arch/x86/live_symbols.h"
 #include "collect/programs.h"
 
 /* The members point at each other, so never copy this. */

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "arch/x86/exit_codes.h"
+#include "own_hooks.h"
 
 #define INHIBIT_PREFIX "APICV_INHIBIT_REASON_"
 
@@ -44,8 +45,19 @@ static void name_inhibits(struct host_facts *host, const struct kernel_types *ty
 }
 
 void arch_read_layout(struct arch_layout *layout, const struct kernel_types *types,
-		      struct host_facts *host, unsigned features)
+		      struct host_facts *host, const struct collector_options *options)
 {
+	unsigned features = options->features | options->later_features;
+
+	layout->samples_by_nmi = true;
+	layout->exit_passes_reason_first = kernel_tracepoint_arity(types, "kvm_exit") == 3;
+	layout->can_survey = features & WITH_THUNKS && !options->probes_all_sites &&
+			     kernel_function(types, "register_fprobe_ips").id;
+	/* Both came with Linux 6.7. */
+	layout->counts_skipped_kprobes =
+		features & WITH_THUNKS && kernel_function(types, "bpf_iter_task_new").id;
+	layout->can_look_up =
+		features & WITH_DISPATCH && kernel_function(types, "bpf_kallsyms_lookup_name").id;
 	name_inhibits(host, types);
 	/* KVM dropped the condition and this function together. */
 	layout->deadline_needs_timer = kernel_function(types, "handle_fastpath_set_msr_irqoff").id;
@@ -61,11 +73,34 @@ void arch_read_layout(struct arch_layout *layout, const struct kernel_types *typ
 	}
 }
 
-void arch_configure(struct kvmlens_bpf *bpf, const struct arch_layout *layout)
+void arch_configure(struct kvmlens_bpf *bpf, const struct arch_layout *layout, unsigned features)
 {
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, bpf->obj)
+		if (bpf_program__type(program) == BPF_PROG_TYPE_KPROBE)
+			bpf_program__set_autoload(program, features & WITH_PROBES);
+	bpf_program__set_autoload(bpf->progs.kvmlens_walk, features & ANY_PROBES);
+	bpf_program__set_autoload(bpf->progs.kvmlens_peek, features & WITH_DISPATCH);
+	bpf_program__set_autoload(bpf->progs.kvmlens_symbol, features && layout->can_look_up);
+	bpf_program__set_autoload(bpf->progs.kvmlens_thunk, features & WITH_THUNKS);
+	bpf_program__set_autoload(bpf->progs.kvmlens_function, features && layout->can_survey);
+	bpf_program__set_autoload(bpf->progs.kvmlens_empty_call, features & WITH_HANDLERS);
+	bpf_program__set_autoload(bpf->progs.kvmlens_empty_return, features & WITH_HANDLERS);
+	bpf->rodata->exit_passes_reason_first = layout->exit_passes_reason_first;
 	bpf->rodata->regs_avail_offset = MAX(layout->regs_avail_offset, 0);
 	bpf->rodata->qualification_bit = layout->qualification_bit;
 	bpf->rodata->interruption_bit = layout->interruption_bit;
+}
+
+const struct bpf_program *arch_thunk_program(const struct kvmlens_bpf *bpf, bool is_survey)
+{
+	return is_survey ? bpf->progs.kvmlens_function : bpf->progs.kvmlens_thunk;
+}
+
+uint64_t arch_read_clock(void)
+{
+	return __builtin_ia32_rdtsc();
 }
 
 const char *if_rip_is_at_hand(const struct kernel_types *types, enum isa_id isa)

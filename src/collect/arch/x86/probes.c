@@ -8,8 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "arch/x86/dispatch/branch_costs.h"
-#include "arch/x86/dispatch/code.h"
+#include "arch/x86/decoder/branch_costs.h"
+#include "arch/x86/decoder/code.h"
 #include "arch/x86/dispatch/figures.h"
 #include "collect/arch/x86/code.h"
 #include "host/facts.h"

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "arch/x86/decoder/sites.h"
 #include "arch/x86/dispatch/figures.h"
-#include "arch/x86/dispatch/sites.h"
 #include "collect/arch/x86/code.h"
 #include "collect/probes.h"
 #include "host/facts.h"

@@ -1,0 +1,25 @@
+#include "../../exitgen.h"
+
+const struct kind kinds[] = {
+	{ "hypercall", "HVC, for SMCCC_VERSION" },
+	{ "smc", "SMC, for PSCI_VERSION" },
+	{ "sysreg", "read ID_AA64PFR0_EL1" },
+	{ "set-way", "DC CISW" },
+	{ "ipi", "send an SGI that no vCPU receives" },
+	{ "mmio", "store to 0xd0000000, served by the VMM" },
+	{ "mmio-read", "load from it" },
+	{ "any-mmio", "store 0 to --address" },
+	{ "mmio-kernel-read", "load GICD_TYPER, served by the kernel" },
+	{ "gicr", "load GICR_ISENABLER0 of vCPU 0" },
+	{ "mmio-fast", "store to 0xd0001000, an ioeventfd of length 0", NEEDS_IOEVENTFD },
+	{ "fault", "write to the next page of --ram" },
+	{ "hlt", "WFI until the virtual timer fires", NEEDS_TIMER },
+	{ "hlt-device", "WFI until a device's interrupt", NEEDS_DEVICE },
+	{ "hlt-ipi", "WFI until an SGI from vCPU 0, which has the timer",
+	  NEEDS_TIMER | WAKES_BY_IPI },
+	{ "kick", "mmio-fast, then WFI until the device answers", NEEDS_IOEVENTFD | NEEDS_DEVICE },
+	{ "hlt-spin", "WFI, with an interrupt that is never taken" },
+	{ "work", "no exit, for as long as --work says" },
+	{ "spin", "no exit" },
+	{ 0 },
+};
