@@ -110,6 +110,10 @@ static void suggest_huge_pages(const struct rule_context *context, struct findin
 	if (share != UNKNOWN)
 		say(&finding->evidence, "%s of the VM's mapped memory is in huge pages.",
 		    say_share(share).text);
+	else if (!is_x86(context))
+		say(&finding->evidence,
+		    "KVM does not count huge pages here, so the VM may have them already: see AnonHugePages in /proc/%u/smaps_rollup.",
+		    context->vm->identity.pid);
 	if (!is_swapping(context) && !logs_dirty_pages(context) &&
 	    !earlier_finding(context, "dirty-logging") && !has_config(context, CONFIG_HUGE_PAGES) &&
 	    (share == UNKNOWN || share < PERCENT(50)))
@@ -148,7 +152,9 @@ static void suggest_for_absent(const struct rule_context *context, struct findin
 
 	if (are_first == TRISTATE_YES) {
 		excuse(finding);
-		say(&finding->evidence, "These are first touches: the VM's RAM in use grew by %s.",
+		say(&finding->evidence,
+		    "These are %sfirst touches: the VM's RAM in use grew by %s.",
+		    !is_x86(context) ? "probably " : "",
 		    say_bytes(growth_bytes(&context->vm->memory)).text);
 		say(&finding->action,
 		    "The faults end once the guest has touched its RAM, as after a boot or a migration.");

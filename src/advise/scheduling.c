@@ -187,8 +187,8 @@ static bool evaluate_overcommit(const struct rule_context *context,
 		suggest_room(context, kind, finding);
 	}
 	if (pauses)
-		say(&finding->evidence, "The guest spins on locks, with %s PAUSE exits a second.",
-		    per_second(context, pauses).text);
+		say(&finding->evidence, "The guest spins on locks, with %s %s exits a second.",
+		    per_second(context, pauses).text, is_x86(context) ? "PAUSE" : "WFE");
 	say(&finding->evidence, "The VM has %zu vCPU%s. The host has %u CPU%s and is %s idle.",
 	    context->vm->vcpus.count, context->vm->vcpus.count == 1 ? "" : "s", snapshot->host.cpus,
 	    snapshot->host.cpus == 1 ? "" : "s",

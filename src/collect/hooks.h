@@ -8,6 +8,8 @@
 /* A program, as the offset of its pointer in the skeleton. So a wrong name does not compile. */
 #define PROGRAM(name) offsetof(struct kvmlens_bpf, progs.kvmlens_##name)
 
+struct load_plan;
+
 enum hook_kind {
 	TRACEPOINT,
 	FUNCTION,
@@ -33,7 +35,7 @@ struct hook {
 	 */
 	const char *witness;
 	/* Returns why this host needs no such hook, or NULL. */
-	const char *(*is_spare)(const struct kernel_types *types, enum isa_id isa);
+	const char *(*is_spare)(const struct kernel_types *types, const struct load_plan *plan);
 };
 
 #define HOOKS (30 + ARCH_HOOK_COUNT)

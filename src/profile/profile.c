@@ -164,7 +164,7 @@ char *profile_remarks(const struct profile *profile)
 		"Times on a CPU are estimates: each sample of %s stands for %s. Sleeps are measured. Guest time, idle halts and waits for a CPU are left out.\n",
 		snapshot->stacks->event, say_duration(snapshot->stacks->sample_ns).text);
 	if (snapshot->stacks->misses_masked_code)
-		fputs("This CPU cannot be sampled while interrupts are off. So the start and the end of each exit, with the fast path, are missing, and a function that turns interrupts on gets the time before it.\n",
+		fputs("This CPU cannot be sampled while interrupts are off. So the start and the end of each exit, with any fast path, are missing, and a function that turns interrupts on gets the time before it.\n",
 		      out);
 	if (snapshot->gaps >> GAP_SLEEPS & 1)
 		fprintf(out, "%s\n", gap_texts[GAP_SLEEPS].meaning);

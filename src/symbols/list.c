@@ -86,6 +86,8 @@ static void add_functions(struct symbols *symbols, const struct listed_symbol *i
 			if (address >> 48 == 0xffff && !items[at].module &&
 			    !strcmp(items[at].name, "vectors"))
 				symbols->vectors = address;
+			if (!items[at].module && !strcmp(items[at].name, "__bp_harden_el1_vectors"))
+				symbols->hardened_vectors = address;
 			if (!best || rank > best_rank ||
 			    (rank == best_rank && is_plainer(items[at].name, best->name))) {
 				best = &items[at];

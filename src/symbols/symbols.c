@@ -7,6 +7,8 @@
 #define SLIDE_STEP (1ULL << 21)
 #define SLIDE_RANGE (1ULL << 30)
 #define ARM64_SLIDE_STEP (1ULL << 16)
+#define VECTORS_SIZE 0x800
+#define HARDENED_VECTORS 4
 
 void symbols_free(struct symbols *symbols)
 {
@@ -33,16 +35,30 @@ const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address)
 	return NULL;
 }
 
+/* Against Spectre-BHB, Linux points VBAR_EL1 to one of a few hardened copies of its vectors. */
+static bool slide_of_vectors(const struct symbols *symbols, uint64_t vbar, uint64_t *slide)
+{
+	for (uint64_t copy = 0; copy <= (symbols->hardened_vectors ? HARDENED_VECTORS : 0);
+	     copy++) {
+		uint64_t moved =
+			vbar - (copy ? symbols->hardened_vectors + (copy - 1) * VECTORS_SIZE
+				     : symbols->vectors);
+
+		if (vbar && moved % ARM64_SLIDE_STEP == 0) {
+			*slide = moved;
+			return true;
+		}
+	}
+	return false;
+}
+
 bool symbols_slide(const struct symbols *symbols, uint64_t lstar, uint64_t *slide)
 {
 	uint64_t moved = lstar - symbols->syscall_entry;
 
 	*slide = 0;
-	if (!symbols->syscall_entry && symbols->vectors) {
-		if (!lstar || (lstar - symbols->vectors) % ARM64_SLIDE_STEP)
-			return false;
-		*slide = lstar - symbols->vectors;
-	}
+	if (!symbols->syscall_entry && symbols->vectors)
+		return slide_of_vectors(symbols, lstar, slide);
 	if (!symbols->syscall_entry)
 		return true;
 	/* The kernel may have moved down, if the symbols are the kallsyms of another boot. */

@@ -14,8 +14,9 @@ struct symbol {
 struct symbols {
 	VEC(struct symbol) functions; /* by address, one name for each */
 	uint64_t syscall_entry;       /* the address of entry_SYSCALL_64, or 0 */
-	uint64_t vectors; /* or of arm64's exception vectors, which VBAR_EL1 points to */
-	char *text;       /* holds the names */
+	uint64_t vectors,
+		hardened_vectors; /* or of arm64's exception vectors, which VBAR_EL1 points to */
+	char *text;               /* holds the names */
 };
 
 /*

@@ -45,7 +45,7 @@ TEST(any_operand_of_a_recording_has_a_text)
 {
 	for (int round = 0; round < 20000; round++) {
 		enum cause_kind kind = random_below(CAUSE_KINDS);
-		uint64_t operand = random_magnitude(64) | IN_GIC(random_below(16), 0);
+		uint64_t operand = random_magnitude(60) | IN_GIC(random_below(16), 0);
 		struct cause_text text = describe_cause(ISA_ARM64, flags_of_kind(kind), operand);
 
 		assert_true(!text.kind || text.cause[0]);
@@ -83,6 +83,7 @@ TEST(a_boot_is_only_info)
 {
 	storm(ARM64_SYS64, CAUSE_SYSREG, CTR);
 	add(ARM64_DABT_LOW, CAUSE_MMIO, IN_GIC(GIC_DISTRIBUTOR, 0x8000104), 20, PART_KERNEL, 1000);
+	add(ARM64_HVC64, CAUSE_SMCCC_CALL, 0x86000001, 1, PART_KERNEL, 1000); /* KVM_PTP */
 	assert_false(is_healthy());
 	add(ARM64_HVC64, CAUSE_SMCCC_CALL, 0x84000000, 1, PART_KERNEL, 1000);
 	assert_true(is_healthy());

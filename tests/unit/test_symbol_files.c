@@ -103,7 +103,7 @@ TEST(the_wrong_elf_file_is_told_what_to_use)
 
 	image.sections[SYMTAB].sh_type = SHT_NULL;
 	assert_refused(file_of(&image, sizeof(image)), "stripped");
-	image.file.e_machine = EM_AARCH64;
+	image.file.e_machine = EM_RISCV;
 	assert_refused(file_of(&image, sizeof(image)), "x86");
 	image.file.e_type = ET_REL;
 	assert_refused(file_of(&image, sizeof(image)), "module");

@@ -108,6 +108,26 @@ TEST(the_slide_comes_from_lstar)
 	symbols_free(&symbols);
 }
 
+TEST(on_arm64_the_slide_comes_from_the_plain_or_the_hardened_vectors)
+{
+	struct symbols symbols = parsed("ffff800080010800 T vectors\n"
+					"ffff800080012800 t __bp_harden_el1_vectors\n"
+					"ffff800080020000 T memcpy\n"
+					"ffff800080020100 T _etext\n");
+	const uint64_t moved = 0x2f1a33450000, places[] = { 0x10800, 0x12800, 0x13000, 0x13800 };
+	uint64_t slide;
+
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		assert_true(
+			symbols_slide(&symbols, 0xffff800080000000 + places[i] + moved, &slide));
+		assert_string_equal(described(&symbols, slide, 0xffff800080020004 + moved),
+				    "memcpy+0x4");
+	}
+	assert_false(symbols_slide(&symbols, 0xffff800080011000, &slide));
+	assert_false(symbols_slide(&symbols, 0, &slide));
+	symbols_free(&symbols);
+}
+
 static void assert_refused(const char *bytes, size_t length, const char *cause)
 {
 	struct symbols symbols;
@@ -226,5 +246,6 @@ TEST(damaged_text_never_gives_functions_that_overlap)
 }
 
 RUN(T(a_function_has_its_best_name_and_ends_at_any_symbol), T(the_slide_comes_from_lstar),
+    T(on_arm64_the_slide_comes_from_the_plain_or_the_hardened_vectors),
     T(a_useless_file_is_refused_with_its_cause), T(neither_order_nor_spelling_matters),
     T(damaged_text_never_gives_functions_that_overlap))

@@ -135,7 +135,10 @@ static __always_inline void note_arch_config(struct vcpu_config *config,
 
 	config->apicv_inhibits = config->toggles_fb_clear = -1;
 	config->poll_control = 1;
-	if (defers_exits)
+	/* Under KPTI a guest has other vectors at EL0. The two agree once KVM has put the vCPU. */
+	if (defers_exits &&
+	    (!config->lstar || (BPF_CORE_READ(vcpu, cpu) < 0 &&
+				BPF_CORE_READ(vcpu, arch.ctxt.regs.pstate) & PSR_MODE_MASK)))
 		config->lstar =
 			read_word(registers + index * sizeof(__u64), false) ?: config->lstar;
 }

@@ -9,6 +9,7 @@
 #define ESR_SYSREG_READ 0x1
 #define ESR_WRITE 0x40
 #define ESR_TABLE_WALK 0x80
+#define PSR_MODE_MASK 0xf
 #define PTE_SPECIAL (1ULL << 56)
 #define KVM_DEV_TYPE_ARM_VGIC_V2 5
 #define FIRST_PPI 16
@@ -43,7 +44,7 @@ struct kvm_arch {
 struct kvm_vcpu_arch {
 	struct {
 		struct {
-			__u64 regs[1];
+			__u64 regs[1], pstate;
 		} regs;
 		__u64 sys_regs[1];
 	} ctxt;

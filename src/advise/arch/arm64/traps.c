@@ -34,16 +34,16 @@ static bool is_gic_setup(const struct exit_kind *exit)
 	return exit->kind == CAUSE_MMIO && tag_of(exit) == TAG_GIC;
 }
 
-static bool is_smccc_call(const struct exit_kind *exit)
+static bool asks_about_psci(const struct exit_kind *exit)
 {
-	return exit->kind == CAUSE_SMCCC_CALL;
+	return exit->kind == CAUSE_SMCCC_CALL && tag_of(exit) == TAG_BOOT;
 }
 
 /* Only a kernel that starts asks what PSCI offers while it sets up every interrupt. */
 static bool is_booting(const struct rule_context *context)
 {
 	return match_exits(context, is_gic_setup, 0).count >= GIC_SETUP_EXITS &&
-	       match_exits(context, is_smccc_call, 0).count;
+	       match_exits(context, asks_about_psci, 0).count;
 }
 
 static void excuse_boot(struct finding *finding)

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 #include "arch/x86/exit_codes.h"
-#include "own_hooks.h"
+#include "collect/load_plan.h"
 
 #define INHIBIT_PREFIX "APICV_INHIBIT_REASON_"
 
@@ -103,10 +103,10 @@ uint64_t arch_read_clock(void)
 	return __builtin_ia32_rdtsc();
 }
 
-const char *if_rip_is_at_hand(const struct kernel_types *types, enum isa_id isa)
+const char *if_rip_is_at_hand(const struct kernel_types *types, const struct load_plan *plan)
 {
 	(void)types;
-	return isa == ISA_SVM ? "not needed on AMD" : NULL;
+	return plan->isa == ISA_SVM ? "not needed on AMD" : NULL;
 }
 
 uint32_t arch_code_limit(void)

@@ -3,8 +3,10 @@
 
 #include "collect/kernel_btf.h"
 
+struct load_plan;
+
 /* Says so where the guest's RIP needs no perf event. */
-const char *if_rip_is_at_hand(const struct kernel_types *types, enum isa_id isa);
+const char *if_rip_is_at_hand(const struct kernel_types *types, const struct load_plan *plan);
 
 #define ARCH_HOOK_COUNT 5
 /* clang-format off */
