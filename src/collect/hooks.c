@@ -1,45 +1,45 @@
 #include "collect/hooks.h"
 
-#include "collect/load_plan.h"
+#include "model/snapshot.h"
 
-static const char *never_lingers(const struct kernel_types *types, const struct load_plan *plan)
+static const char *never_lingers(const struct kernel_types *types, const struct arch_layout *arch)
 {
-	(void)plan;
+	(void)arch;
 	return kernel_member_offset(types, "sched_entity", "sched_delayed") < 0
 		       ? "not needed with this scheduler"
 		       : NULL;
 }
 
 /* Whether a vCPU tells why KVM loads or puts it. A kprobe is given no typed vCPU to ask. */
-static bool tells_why_loaded(const struct kernel_types *types, const struct load_plan *plan)
+static bool tells_why_loaded(const struct kernel_types *types, const struct arch_layout *arch)
 {
-	return !plan->arch.hooks_by_kprobe &&
+	return !arch->hooks_by_kprobe &&
 	       kernel_member_offset(types, "kvm_vcpu", "scheduled_out") >= 0 &&
 	       kernel_member_offset(types, "kvm_vcpu", "wants_to_run") >= 0 &&
 	       kernel_function(types, "bpf_rdonly_cast").id;
 }
 
-static const char *if_newer_hooks(const struct kernel_types *types, const struct load_plan *plan)
+static const char *if_newer_hooks(const struct kernel_types *types, const struct arch_layout *arch)
 {
-	return tells_why_loaded(types, plan) ? "not needed from Linux 6.11" : NULL;
+	return tells_why_loaded(types, arch) ? "not needed from Linux 6.11" : NULL;
 }
 
-static const char *if_older_hooks(const struct kernel_types *types, const struct load_plan *plan)
+static const char *if_older_hooks(const struct kernel_types *types, const struct arch_layout *arch)
 {
-	return tells_why_loaded(types, plan) ? NULL
+	return tells_why_loaded(types, arch) ? NULL
 					     : "not used before Linux 6.11, or without fentry";
 }
 
-static const char *if_no_exit_mm(const struct kernel_types *types, const struct load_plan *plan)
+static const char *if_no_exit_mm(const struct kernel_types *types, const struct arch_layout *arch)
 {
 	bool has_function = kernel_function(types, "membarrier_update_current_mm").id;
 
-	return if_older_hooks(types, plan) ?: has_function ? NULL : "not in this kernel";
+	return if_older_hooks(types, arch) ?: has_function ? NULL : "not in this kernel";
 }
 
-static const char *if_no_folios(const struct kernel_types *types, const struct load_plan *plan)
+static const char *if_no_folios(const struct kernel_types *types, const struct arch_layout *arch)
 {
-	(void)plan;
+	(void)arch;
 	return kernel_function(types, "lookup_swap_cache").id ? "not used before Linux 6.1" : NULL;
 }
 

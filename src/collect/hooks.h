@@ -1,14 +1,11 @@
 /* Every hook: where it attaches, what it is for, and which BPF program serves it. */
 #pragma once
 
-#include "collect/kernel_btf.h"
-#include "kvmlens.skel.h"
+#include "collect/arch/arch.h"
 #include "own_hooks.h"
 
 /* A program, as the offset of its pointer in the skeleton. So a wrong name does not compile. */
 #define PROGRAM(name) offsetof(struct kvmlens_bpf, progs.kvmlens_##name)
-
-struct load_plan;
 
 enum hook_kind {
 	TRACEPOINT,
@@ -35,7 +32,7 @@ struct hook {
 	 */
 	const char *witness;
 	/* Returns why this host needs no such hook, or NULL. */
-	const char *(*is_spare)(const struct kernel_types *types, const struct load_plan *plan);
+	const char *(*is_spare)(const struct kernel_types *types, const struct arch_layout *arch);
 };
 
 #define HOOKS (30 + ARCH_HOOK_COUNT)

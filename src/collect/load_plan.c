@@ -53,7 +53,7 @@ static void choose_hooks(struct load_plan *plan, const struct kernel_types *type
 		if (!is_wanted(plan, hook))
 			continue;
 
-		const char *spare = hook->is_spare ? hook->is_spare(types, plan) : NULL;
+		const char *spare = hook->is_spare ? hook->is_spare(types, &plan->arch) : NULL;
 
 		if (hook->witness && !has_target(hook, types) &&
 		    !kernel_function(types, hook->witness).id)

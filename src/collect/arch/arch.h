@@ -13,6 +13,7 @@ struct arch_layout {
 	bool samples_by_nmi;      /* so the PMU sees code that runs with interrupts off */
 	/* The rest are x86's. */
 	bool exit_passes_reason_first, can_look_up, can_survey, counts_skipped_kprobes;
+	bool rip_is_at_hand;
 	bool deadline_needs_timer; /* a TSC-deadline write is fast only on the preemption timer */
 	const char *exit_handler;  /* the vendor module's function */
 	long regs_avail_offset, vmcb_offset, exit_code_offset;

@@ -89,5 +89,6 @@ totals_are_kvms() {
 	expect 'def by_code: group_by(.[0]) | map([.[0][0], sum(.[][1])]);
 		([report.rows[] | select(.exits > 0) | [.code % 128, .exits]] | by_code) == (map(select(.hits) | [.code, .hits]) | by_code)'
 	expect 'sum(report.rows[].exits) > 10000 and (report.rows | length) > 4'
-	expect '[reports[1].findings[] | select(is_staged).id] - ["cpu-overcommit"] == []'
+	# The guest has two vCPUs on one CPU, and prints its boot on the serial port.
+	expect '[reports[1].findings[] | select(is_staged and (.evidence | test("PL011") | not)).id] - ["cpu-overcommit"] == []'
 }

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 #include "arch/x86/exit_codes.h"
-#include "collect/load_plan.h"
+#include "own_hooks.h"
 
 #define INHIBIT_PREFIX "APICV_INHIBIT_REASON_"
 
@@ -49,6 +49,7 @@ void arch_read_layout(struct arch_layout *layout, const struct kernel_types *typ
 {
 	unsigned features = options->features | options->later_features;
 
+	layout->rip_is_at_hand = host->isa == ISA_SVM;
 	layout->samples_by_nmi = true;
 	layout->exit_passes_reason_first = kernel_tracepoint_arity(types, "kvm_exit") == 3;
 	layout->can_survey = features & WITH_THUNKS && !options->probes_all_sites &&
@@ -103,10 +104,10 @@ uint64_t arch_read_clock(void)
 	return __builtin_ia32_rdtsc();
 }
 
-const char *if_rip_is_at_hand(const struct kernel_types *types, const struct load_plan *plan)
+const char *if_rip_is_at_hand(const struct kernel_types *types, const struct arch_layout *arch)
 {
 	(void)types;
-	return plan->isa == ISA_SVM ? "not needed on AMD" : NULL;
+	return arch->rip_is_at_hand ? "not needed on AMD" : NULL;
 }
 
 uint32_t arch_code_limit(void)

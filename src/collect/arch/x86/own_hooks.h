@@ -1,12 +1,10 @@
 /* The rows of collect/hooks.c that only x86 has. */
 #pragma once
 
-#include "collect/kernel_btf.h"
-
-struct load_plan;
+#include "collect/arch/arch.h"
 
 /* Says so where the guest's RIP needs no perf event. */
-const char *if_rip_is_at_hand(const struct kernel_types *types, const struct load_plan *plan);
+const char *if_rip_is_at_hand(const struct kernel_types *types, const struct arch_layout *arch);
 
 #define ARCH_HOOK_COUNT 5
 /* clang-format off */
