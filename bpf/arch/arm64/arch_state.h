@@ -149,7 +149,7 @@ static __always_inline void note_arch_config(struct vcpu_config *config,
 #define LATE_REASON_CODE 0
 #define awaited_page(vcpu) false
 #define date_last_exit(date, vcpu) ((void)0)
-#define is_shadow_fault(key) false
-#define empties_dirty_log(key) false
+#define is_shadow_fault(key) ((void)(key), false)
+#define empties_dirty_log(key) ((void)(key), false)
 #define pending_without_hook(kvm) END_UNKNOWN
-#define pit_thread_of(kvm) 0
+#define pit_thread_of(kvm) ((void)(kvm), 0)
