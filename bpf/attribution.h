@@ -11,7 +11,7 @@
 
 static __always_inline struct cause_table *cause_table_of(const struct vcpu_stats *stats)
 {
-	return with_cause_tables ? in_chunks(&cause_tables, &stats->head.keys) : NULL;
+	return in_chunks(&cause_tables, &stats->head.keys);
 }
 
 static __always_inline bool awaits_attribution(const struct stats_head *head)
@@ -22,7 +22,7 @@ static __always_inline bool awaits_attribution(const struct stats_head *head)
 static __always_inline struct cause_row *cause_row_at(struct cause_table *cause_table, __u64 index)
 {
 	barrier_var(index); /* or the compiler drops the mask that the verifier needs */
-	return &cause_table->causes[index % CAUSE_ROWS];
+	return past(cause_table->causes, index % CAUSE_ROWS * sizeof(struct cause_row));
 }
 
 static __always_inline bool is_row_of(const struct cause_row *cause,
@@ -35,11 +35,8 @@ static __always_inline bool is_row_of(const struct cause_row *cause,
 static __always_inline __u64 first_cause_row(const struct pending_exit *pending)
 {
 	const __u64 golden_ratio = 0x9e3779b97f4a7c15;
-	__u64 hash =
-		(pending->key + pending->operand * 0x10001 + (pending->rip << 9)) * golden_ratio;
+	__u64 hash = (pending->key + pending->operand + pending->rip) * golden_ratio;
 
-	if (unlikely(pending->key & (CAUSE_FAILED | CAUSE_IGNORED)))
-		return FIRST_RARE_ROW;
 	return (hash >> 32) * (FIRST_RARE_ROW - CAUSE_SEARCH + 1) >> 32;
 }
 
@@ -63,6 +60,8 @@ __noinline int find_cause_row(struct cause_table *cause_table, const struct pend
 {
 	if (!cause_table || !pending)
 		return CAUSE_ROWS;
+	if (pending->key & (CAUSE_FAILED | CAUSE_IGNORED))
+		first = FIRST_RARE_ROW;
 	for (__u64 step = 0; step < CAUSE_SEARCH; step++) {
 		struct cause_row *cause = cause_row_at(cause_table, first + step);
 
@@ -86,7 +85,8 @@ static __always_inline struct probe_counts *probe_counts_at(struct cause_table *
 	return &cause_table->probed[at_most(index, ROWS_PER_VCPU - 1)];
 }
 
-static __noinline int count_way(struct cause_table *cause_table, const struct pending_exit *pending)
+static __always_inline int count_way(struct cause_table *cause_table,
+				     const struct pending_exit *pending)
 {
 	__u64 *exits = probe_counts_at(cause_table, pending->reason_row)->exits;
 
@@ -101,37 +101,56 @@ static __noinline int count_way(struct cause_table *cause_table, const struct pe
 	return 0;
 }
 
-/* Counts the exit in the row of its cause, or else of its reason, and returns that row. */
-static __always_inline struct exit_row *attribute(struct vcpu_stats *stats)
+/* An exit that has ended needs no note of its row, and so gives NO_ROW. */
+static __always_inline struct exit_row *count_in_cause(struct stats_head *head,
+						       struct cause_row *cause, __u64 index)
 {
-	struct pending_exit *pending = &stats->head.pending;
+	head->pending.count++;
+	if (index != NO_ROW)
+		head->pending.row = FIRST_CAUSE_ROW + index;
+	memory_barrier();
+	cause->row.exits++;
+	return &cause->row;
+}
+
+/* Counts the exit in the row of its cause, or else of its reason, and returns that row. */
+static __noinline struct exit_row *attribute_by_search(struct vcpu_stats *stats)
+{
 	struct cause_table *cause_table = cause_table_of(stats);
-	struct exit_row *row;
+	struct pending_exit *pending = &stats->head.pending;
+
+	if (cause_table) {
+		__u64 index = (__u32)find_cause_row(cause_table, pending, first_cause_row(pending));
+
+		if (pending->marks & MARK_PROBED)
+			count_way(cause_table, pending);
+		if (index < CAUSE_ROWS)
+			return count_in_cause(&stats->head, cause_row_at(cause_table, index),
+					      index);
+	}
+
+	struct exit_row *row = row_at(stats, pending->reason_row);
 
 	pending->count++;
-	if (likely(cause_table)) {
-		if (unlikely(pending->marks & MARK_PROBED))
-			count_way(cause_table, pending);
-
-		__u64 index = first_cause_row(pending);
-		struct cause_row *cause = cause_row_at(cause_table, index);
-
-		barrier_var(cause); /* or the compiler works it out again at each use */
-		if (unlikely(!is_row_of(cause, pending))) {
-			index = find_cause_row(cause_table, pending, index);
-			cause = cause_row_at(cause_table, index);
-		}
-		if (likely(index < CAUSE_ROWS)) {
-			pending->row = FIRST_CAUSE_ROW + index;
-			memory_barrier();
-			cause->row.exits++;
-			return &cause->row;
-		}
-	}
 	pending->row = pending->reason_row;
-	row = row_at(stats, pending->reason_row);
 	row->exits++;
 	return row;
+}
+
+/* The same, but quicker for a cause that is in its first row. It counts nothing for the probes. */
+static __always_inline struct exit_row *attribute(struct vcpu_stats *stats, bool has_ended)
+{
+	const struct pending_exit *pending = &stats->head.pending;
+	struct cause_table *cause_table = cause_table_of(stats);
+
+	if (likely(cause_table)) {
+		__u64 index = first_cause_row(pending);
+		struct cause_row *cause = past(cause_table->causes, index * sizeof(*cause));
+
+		if (likely(is_row_of(cause, pending)))
+			return count_in_cause(&stats->head, cause, has_ended ? NO_ROW : index);
+	}
+	return attribute_by_search(stats);
 }
 
 static __always_inline struct exit_row *attributed_row(struct vcpu_stats *stats)
@@ -147,7 +166,10 @@ static __always_inline struct exit_row *attributed_row(struct vcpu_stats *stats)
 static __noinline int attribute_midway(struct vcpu_stats *stats)
 {
 	finish_cause(&stats->head, (const void *)stats->head.vcpu, BY_ADDRESS);
-	attribute(stats);
+	if (stats->head.pending.marks & MARK_PROBED)
+		attribute_by_search(stats);
+	else
+		attribute(stats, false);
 	return 0;
 }
 

@@ -8,6 +8,33 @@ extern void *bpf_rdonly_cast(const void *address, __u32 btf_id) __ksym __weak;
 
 #define offset_of(type, field) bpf_core_field_offset(((type *)0)->field)
 
+/*
+ * One instruction, where clang takes two unless it builds for Linux 6.6 and later. The assembler
+ * does not know it, so this spells it out: the size, the pointer's register, offset and value.
+ */
+#define store_constant(pointer, member, value)                                                     \
+	asm volatile(".byte %[code]\n"                                                             \
+		     ".irp n,0,1,2,3,4,5,6,7,8,9\n"                                                \
+		     ".ifc %[base],r\\n\n.byte \\n\n.endif\n"                                      \
+		     ".endr\n"                                                                     \
+		     ".short %[offset]\n.long %[number]"                                           \
+		     :                                                                             \
+		     : [code] "i"(BPF_ST | BPF_MEM | SIZE_CODE(sizeof((pointer)->member))),        \
+		       [base] "r"(pointer), [number] "i"(value),                                   \
+		       [offset] "i"(__builtin_offsetof(typeof(*(pointer)), member))                \
+		     : "memory")
+#define SIZE_CODE(size) ((size) == 8 ? BPF_DW : (size) == 4 ? BPF_W : (size) == 2 ? BPF_H : BPF_B)
+
+/*
+ * The kernel ignores the result of a program on a tracepoint, so its short way returns what is at
+ * hand. The long way returns this, or the compiler would keep a 0 ready on both.
+ */
+static __always_inline long ignored(long result)
+{
+	barrier_var(result);
+	return result;
+}
+
 #define as_words(address)                                                                          \
 	((struct range *)bpf_rdonly_cast(address, bpf_core_type_id_kernel(struct range)))
 

@@ -19,7 +19,7 @@ __noinline int explain_exit(struct vcpu_stats *stats, __u64 now, __u64 elapsed, 
 
 	const struct stats_head *head = &stats->head;
 	__u64 kernel_ns = head->open_ns[PART_KERNEL] + elapsed, key = open_key(stats);
-	__u64 polled = smaller(polled_total - head->poll_seen, kernel_ns);
+	__u64 polled = smaller(polled_total - head->polled_ns_seen, kernel_ns);
 	struct culprit culprit = { .part = PART_VMM,
 				   .kind = table->was_frozen ? CULPRIT_FROZEN
 							     : CULPRIT_INTERRUPTED };

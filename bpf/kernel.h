@@ -35,8 +35,10 @@ NEVER_ON_THE_STACK
 #define IN_GUEST_MODE 1
 #define KVM_MP_STATE_RUNNABLE 0
 #define KVM_MP_STATE_HALTED 3
+#define KVM_EXIT_IO 2
 #define KVM_EXIT_DEBUG 4
 #define KVM_EXIT_HLT 5
+#define KVM_EXIT_MMIO 6
 #define KVM_EXIT_SHUTDOWN 8
 #define KVM_EXIT_FAIL_ENTRY 9
 #define KVM_EXIT_INTR 10
@@ -247,7 +249,7 @@ struct file {
 /* KVM */
 
 struct kvm_vcpu_stat_generic {
-	__u64 halt_poll_success_ns, halt_poll_fail_ns, blocking;
+	__u64 halt_attempted_poll, halt_poll_success_ns, halt_poll_fail_ns, blocking;
 };
 
 #pragma clang attribute pop

@@ -12,6 +12,7 @@
 #endif
 
 #include "arch_hooks.h"
+#include "entries.h"
 #include "exits.h"
 #include "kvm_stats.h"
 #include "lifetime.h"

@@ -117,7 +117,7 @@ int kvmlens_sample(const struct bpf_iter__task *context)
 		sample.waited_ns = run_delay_so_far(task) - stats->head.run_delay_seen;
 		if (task->__state != TASK_RUNNING && !task->on_cpu)
 			sample.asleep_since = fell_asleep(&stats->head, task);
-		sample.polled_ns = polled_ns(vcpu, BY_ADDRESS) - stats->head.poll_seen;
+		sample.polled_ns = polled_ns(vcpu, BY_ADDRESS) - stats->head.polled_ns_seen;
 		/* KVM adds up its polling only when the halt ends. */
 		if (stats->head.state >= FIRST_KVM_STATE && is_halted(vcpu, open_key(stats)))
 			sample.polled_ns += BPF_CORE_READ(vcpu, halt_poll_ns);

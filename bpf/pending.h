@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cause_table.h"
-#include "settings.h"
+#include "compat.h"
 
 /* What other hooks have seen of the pending exit. */
 enum mark {
@@ -29,13 +29,18 @@ static __always_inline void set_cause(struct pending_exit *pending, enum cause_k
 	pending->operand = operand;
 }
 
-static __always_inline void begin_pending(struct pending_exit *pending, __u64 key)
+static __always_inline void begin_pending(struct stats_head *head, __u64 key)
 {
-	pending->key = key;
-	pending->operand = 0;
+	head->pending.key = key;
+	store_constant(head, pending.operand, 0);
+	store_constant(head, pending.row, NO_ROW);
+}
+
+/* RIPs and probes come only with a close watch. Without one, the RIP stays as adopt() left it. */
+static __always_inline void begin_close_watch(struct pending_exit *pending)
+{
 	pending->rip = NO_RIP;
-	pending->row = NO_ROW;
-	if (unlikely(probing))
+	if (probing)
 		pending->marks |= MARK_PROBED;
 }
 

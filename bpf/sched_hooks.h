@@ -7,7 +7,7 @@ static __noinline int note_wake_up(const struct task_struct *task)
 {
 	struct vcpu_stats *stats = stats_of_tid(task->pid);
 
-	if (!stats || stats->head.skips_clock)
+	if (!stats || !stats->head.timed_vcpu)
 		return 0;
 
 	struct stats_head *head = &stats->head;

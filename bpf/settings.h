@@ -10,7 +10,6 @@ const volatile __u32 pid_namespace = 0;
 const volatile bool may_ring = false;
 
 const volatile bool defers_exits = false; /* the programs for causes are loaded */
-const volatile bool with_cause_tables = false;
 const volatile bool with_rips = false;
 const volatile bool with_culprits = false;
 

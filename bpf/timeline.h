@@ -9,7 +9,7 @@
 /* Without the clock, the timeline still moves, as readers rely on that. */
 static __always_inline __u64 clock_of(const struct stats_head *head)
 {
-	return unlikely(head->skips_clock) ? head->since + 1 : bpf_ktime_get_ns();
+	return likely(head->timed_vcpu) ? bpf_ktime_get_ns() : head->since + 1;
 }
 
 /* Returns the length of the stretch. Readers wait until end_change(). */
@@ -17,14 +17,27 @@ static __always_inline __u64 begin_change(struct stats_head *head, __u64 now)
 {
 	__u64 elapsed = now - head->since;
 
-	store_in_order(head->since, 0);
+	clear_in_order(head, since);
 	return elapsed;
 }
+
+/* The same as end_change(), for a state that is a constant. */
+#define end_change_to(head, now, next)                                                             \
+	do {                                                                                       \
+		store_constant(head, state, next);                                                 \
+		store_in_order((head)->since, now);                                                \
+	} while (0)
 
 static __always_inline void end_change(struct stats_head *head, __u64 now, enum vcpu_state state)
 {
 	head->state = state;
 	store_in_order(head->since, now);
+}
+
+/* The exit was seen to begin and has its reason, and no wait for a CPU can have gone unseen. */
+static __always_inline bool is_known_in_kvm(__u32 state)
+{
+	return state == STATE_EXITED || state == STATE_RESUMED;
 }
 
 static __always_inline __u64 smaller(__u64 a, __u64 b)
@@ -74,6 +87,7 @@ __noinline int charge_any(struct vcpu_stats *stats, __u64 now, __u64 elapsed, __
 	__u64 waited = waited_ns(head, now, elapsed, run_delay);
 	__u32 state = head->state;
 
+	head->traits |= TRAIT_EVENTFUL;
 	if (state == STATE_GUEST) {
 		head->guest_ns += elapsed;
 		return 0;
@@ -82,7 +96,7 @@ __noinline int charge_any(struct vcpu_stats *stats, __u64 now, __u64 elapsed, __
 		add_stall(head, row, PART_RUNQUEUE, waited);
 		elapsed -= waited;
 	}
-	if (state == STATE_EXITED || state == STATE_KERNEL) {
+	if (part_of_state(state) == PART_KERNEL) {
 		head->open_ns[PART_KERNEL] += elapsed;
 		return 0;
 	}
@@ -116,7 +130,7 @@ static __always_inline void charge(struct vcpu_stats *stats, __u64 now, __u64 el
 	struct stats_head *head = &stats->head;
 	bool has_waited = run_delay != head->run_delay_seen;
 
-	if (!has_waited && (head->state == STATE_EXITED || head->state == STATE_KERNEL))
+	if (!has_waited && part_of_state(head->state) == PART_KERNEL)
 		head->open_ns[PART_KERNEL] += elapsed;
 	else if (!has_waited && head->state == STATE_VMM)
 		add_stall(head, row_at(stats, head->row), PART_VMM, elapsed);
@@ -140,8 +154,7 @@ static __always_inline void note_hang(struct vcpu_stats *stats, __u64 ns)
 	if (ns <= HANG_NS || ns <= head->hang.ns)
 		return;
 	head->hang.ns = ns;
-	head->hang.key =
-		row_at(stats, head->row == PENDING_ROW ? head->pending.reason_row : head->row)->key;
+	head->hang.key = open_key(stats);
 	__builtin_memcpy(head->hang.parts, head->open_ns, sizeof(head->open_ns));
 }
 
@@ -150,10 +163,10 @@ static __always_inline __u64 settle(struct vcpu_stats *stats, __u64 polled_total
 {
 	struct stats_head *head = &stats->head;
 	struct exit_row *row = row_at(stats, head->row);
-	__u64 *open = head->open_ns, polled = polled_total - head->poll_seen;
+	__u64 *open = head->open_ns, polled = polled_total - head->polled_ns_seen;
 
 	if (polled) {
-		head->poll_seen = polled_total;
+		head->polled_ns_seen = polled_total;
 		polled = smaller(polled, open[PART_KERNEL]);
 		open[PART_KERNEL] -= polled;
 		if (awaited_page)
@@ -193,12 +206,15 @@ static __always_inline bool is_short(__u64 ns)
 	return likely(ns < 1 << SHORT_NS_BITS);
 }
 
+/* Where in the histogram each short time's bucket lies, in bytes. A search would take 14 steps. */
+const volatile __u8 short_buckets[1 << (SHORT_NS_BITS - BUCKET_UNIT_SHIFT)] = { 0 };
+
 static __always_inline void record_stall(struct exit_row *row, __u64 stall)
 {
 	if (unlikely(stall > row->max_ns))
 		row->max_ns = stall;
 	if (is_short(stall))
-		row->buckets[bucket_of_short(stall)]++;
+		++*(__u32 *)((char *)row->buckets + short_buckets[stall >> BUCKET_UNIT_SHIFT]);
 	else
 		record_long_stall(row, stall);
 }

@@ -69,11 +69,34 @@ static __always_inline int leave_cpu(const struct kvm_vcpu *vcpu, enum reach rea
 	return 0;
 }
 
+/* The short way back from a halt whose wake-up was seen. Returns whether it has served. */
+static __always_inline bool resume_halted(struct vcpu_stats *stats, __u64 run_delay)
+{
+	struct stats_head *head = &stats->head;
+	__u64 woken_at = head->wake.at;
+
+	if (head->state != STATE_HALTED || head->adopted || !head->timed_vcpu ||
+	    woken_at < head->since)
+		return false;
+	head->run_delay_seen = run_delay;
+	head->wait_is_unknown = false;
+	head->traits |= TRAIT_EVENTFUL;
+
+	__u64 now = bpf_ktime_get_ns(), elapsed = begin_change(head, now);
+	__u64 waited = smaller(now - head->wake.at, elapsed);
+	struct exit_row *row = row_at(stats, head->row);
+
+	add_stall(head, row, PART_RUNQUEUE, waited);
+	row->ns[PART_IDLE] += elapsed - waited;
+	end_change_to(head, now, STATE_RESUMED);
+	return true;
+}
+
 static __always_inline int return_to_cpu(const struct kvm_vcpu *vcpu)
 {
 	struct vcpu_stats *stats = loaded_stats(vcpu);
 
-	if (is_in_kvm_run(stats))
+	if (is_in_kvm_run(stats) && !resume_halted(stats, own_run_delay()))
 		change_state(stats, STATE_KERNEL, own_run_delay());
 	return 0;
 }
@@ -83,17 +106,42 @@ static __always_inline int return_to_cpu(const struct kvm_vcpu *vcpu)
  * preemption off, and from 6.11 the vCPU tells why KVM loads or puts it.
  */
 
-SEC("fentry/kvm_arch_vcpu_load")
-int kvmlens_load(const struct kvm_vcpu *const *arguments)
+static __noinline int on_any_load(const struct kvm_vcpu *vcpu)
 {
-	const struct kvm_vcpu *vcpu = arguments[0];
-
 	if (vcpu->scheduled_out)
 		return return_to_cpu(vcpu);
 	return vcpu->wants_to_run ? return_from_vmm(vcpu, true) : 0;
 }
 
-static __always_inline int on_put(const struct kvm_vcpu *vcpu, bool can_defer)
+/* Its short way is for the same thread's return from an access in the VMM, with no wait for a CPU.
+ */
+SEC("fentry/kvm_arch_vcpu_load")
+int kvmlens_load(const struct kvm_vcpu *const *arguments)
+{
+	const struct kvm_vcpu *vcpu = arguments[0];
+	struct vcpu_stats *stats;
+
+	if (!find_timed(bpf_get_smp_processor_id(), vcpu, &stats))
+		return on_any_load(vcpu);
+
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct stats_head *head = &stats->head;
+
+	if (resume_halted(stats, task->sched_info.run_delay))
+		return 0;
+	if (head->state != STATE_VMM || head->adopted || head->tid != (__u32)task->pid ||
+	    head->run_delay_seen != task->sched_info.run_delay || !vcpu->wants_to_run ||
+	    was_reloaded(head))
+		return on_any_load(vcpu);
+
+	__u64 now = bpf_ktime_get_ns(), elapsed = begin_change(head, now);
+
+	add_stall(head, row_at(stats, head->row), PART_VMM, elapsed);
+	end_change_to(head, now, STATE_RESUMED);
+	return 0;
+}
+
+static __always_inline int on_any_put(const struct kvm_vcpu *vcpu, bool can_defer)
 {
 	if (vcpu->scheduled_out)
 		return leave_cpu(vcpu, TYPED, can_defer);
@@ -116,17 +164,49 @@ static __always_inline int on_put(const struct kvm_vcpu *vcpu, bool can_defer)
 	return leave_for_vmm(stats, task, state, can_defer);
 }
 
-SEC("fentry/kvm_arch_vcpu_put")
-int kvmlens_put(const struct kvm_vcpu *const *arguments)
+/* The short way, for an access that goes to the VMM. Returns whether it has served. */
+static __always_inline bool put_for_access(const struct kvm_vcpu *vcpu, bool can_defer)
 {
-	return on_put(arguments[0], false);
+	struct vcpu_stats *stats;
+
+	if (!find_timed(bpf_get_smp_processor_id(), vcpu, &stats) ||
+	    !is_known_in_kvm(stats->head.state) || vcpu->scheduled_out)
+		return false;
+
+	struct stats_head *head = &stats->head;
+	const struct kvm_run *run = (const void *)head->run_address;
+	__u32 reason = read_code((const char *)&run->exit_reason, true);
+
+	if (reason != KVM_EXIT_IO && reason != KVM_EXIT_MMIO)
+		return false;
+	if (can_defer && awaits_attribution(head))
+		attribute_midway(stats);
+
+	__u64 now = bpf_ktime_get_ns();
+
+	head->open_ns[PART_KERNEL] += begin_change(head, now);
+	end_change_to(head, now, STATE_VMM);
+	return true;
 }
 
-SEC("fentry/kvm_arch_vcpu_put")
-int kvmlens_put_causes(const struct kvm_vcpu *const *arguments)
-{
-	return on_put(arguments[0], true);
-}
+#define PUT_PROGRAM(name, can_defer)                                                               \
+	static __noinline int name##_any(const struct kvm_vcpu *vcpu)                              \
+	{                                                                                          \
+		return on_any_put(vcpu, can_defer);                                                \
+	}                                                                                          \
+	SEC("fentry/kvm_arch_vcpu_put") int name(const struct kvm_vcpu *const *arguments)          \
+	{                                                                                          \
+		const struct kvm_vcpu *vcpu = arguments[0];                                        \
+                                                                                                   \
+		if (!put_for_access(vcpu, can_defer))                                              \
+			name##_any(vcpu);                                                          \
+		return 0;                                                                          \
+	}
+
+/* clang-format off */
+PUT_PROGRAM(kvmlens_put, false)
+PUT_PROGRAM(kvmlens_put_causes, true)
+/* clang-format on */
 
 /* Before 6.11, the next four hooks do the work of the two above. */
 

@@ -14,26 +14,37 @@ static struct {
 	char padding[CACHE_LINE - sizeof(struct stats_keys)];
 } __attribute__((aligned(CACHE_LINE))) cpu_hints[CPU_HINTS];
 
-static __always_inline struct vcpu_stats *stats_by_keys(const struct stats_keys *keys)
-{
-	struct vcpu_stats *stats = bpf_map_lookup_elem(&first_stats, &keys->id);
-
-	return likely(stats) ? stats : in_chunks(&chunks, keys);
-}
-
 static __always_inline struct vcpu_stats *stats_at(__u32 id)
 {
 	struct stats_keys keys = keys_of(id);
 
-	return stats_by_keys(&keys);
+	return bpf_map_lookup_elem(&first_stats, &keys.id) ?: in_chunks(&chunks, &keys);
+}
+
+static __always_inline const struct stats_keys *hint_of(__u32 cpu)
+{
+	return &cpu_hints[cpu % CPU_HINTS].keys;
+}
+
+/* Apart, or each hook would save and restore a register for the hint's address. */
+static __noinline struct vcpu_stats *hinted_in_chunks(void)
+{
+	return in_chunks(&chunks, hint_of(bpf_get_smp_processor_id()));
+}
+
+/* Returns whether the hint leads anywhere. That spares the caller a second test of the pointer. */
+static __always_inline bool follow_hint(__u32 cpu, struct vcpu_stats **stats)
+{
+	return likely(*stats = bpf_map_lookup_elem(&first_stats, &hint_of(cpu)->id)) ||
+	       (*stats = hinted_in_chunks());
 }
 
 static __always_inline struct vcpu_stats *hinted_stats(__u32 cpu)
 {
-	const struct stats_keys *keys = &cpu_hints[cpu % CPU_HINTS].keys;
+	struct vcpu_stats *stats;
 
-	barrier_var(keys); /* or the compiler keeps the CPU in another register */
-	return stats_by_keys(keys);
+	follow_hint(cpu, &stats);
+	return stats;
 }
 
 static __always_inline void leave_hint(const struct vcpu_stats *stats)
@@ -44,6 +55,14 @@ static __always_inline void leave_hint(const struct vcpu_stats *stats)
 static __always_inline bool belongs_to(const struct vcpu_stats *stats, const struct kvm_vcpu *vcpu)
 {
 	return likely(stats) && likely(stats->head.vcpu == (__u64)vcpu);
+}
+
+/* The test for a hook's short way: the hint leads to the vCPU's stats, and the clock may be read.
+ */
+static __always_inline bool find_timed(__u32 cpu, const struct kvm_vcpu *vcpu,
+				       struct vcpu_stats **stats)
+{
+	return follow_hint(cpu, stats) && likely((*stats)->head.timed_vcpu == (__u64)vcpu);
 }
 
 /* Cheaper than the thread's id. KVM gives a vCPU the struct pid of whichever thread runs it. */
@@ -71,7 +90,7 @@ static __always_inline struct vcpu_stats *stats_of_thread(const struct vcpu_thre
 }
 
 /* The stats of the vCPU that this thread has run last, if no other thread has run it since. */
-static __always_inline struct vcpu_stats *stats_of_tid(__u32 tid)
+static __noinline struct vcpu_stats *stats_of_tid(__u32 tid)
 {
 	struct vcpu_stats *stats = stats_of_thread(bpf_map_lookup_elem(&threads, &tid));
 
@@ -81,19 +100,12 @@ static __always_inline struct vcpu_stats *stats_of_tid(__u32 tid)
 /* The stats of the vCPU that this thread is running, for hooks that are given no vCPU. */
 static __always_inline struct vcpu_stats *running_stats(__u32 tid)
 {
-	struct vcpu_stats *stats = hinted_stats(bpf_get_smp_processor_id());
+	struct vcpu_stats *stats;
 
-	if (unlikely(!stats || stats->head.tid != tid || stats->head.state < FIRST_KVM_STATE))
+	if (unlikely(!follow_hint(bpf_get_smp_processor_id(), &stats) || stats->head.tid != tid ||
+		     stats->head.state < FIRST_KVM_STATE))
 		return stats_of_tid(tid);
 	return stats;
-}
-
-/* The key of the exit that the vCPU is in, or was in last. */
-static __always_inline __u64 open_key(struct vcpu_stats *stats)
-{
-	const struct stats_head *head = &stats->head;
-
-	return row_at(stats, head->row == PENDING_ROW ? head->pending.reason_row : head->row)->key;
 }
 
 /* Adds a thread's new CPU time to the vCPU that it last ran, and returns that vCPU's stats. */
@@ -217,7 +229,7 @@ static __noinline int retire(struct vcpu_stats *stats)
 	}
 	if (defers_exits && head->row == PENDING_ROW)
 		abandon_pending(stats);
-	head->vcpu = 0;
+	head->vcpu = head->timed_vcpu = 0;
 	head->died = now;
 	end_change(head, now, STATE_GONE);
 	wake_user_space();
@@ -254,8 +266,9 @@ static __noinline enum loss adopt(const struct kvm_vcpu *vcpu, const struct task
 	head->run_address = (__u64)BPF_CORE_READ(vcpu, run);
 	head->vcpu_id = BPF_CORE_READ(vcpu, vcpu_id);
 	head->code_address = (__u64)code_address(vcpu, false, false);
-	head->poll_seen = polled_ns(vcpu, BY_ADDRESS);
-	head->skips_clock = skips_clock;
+	head->polled_ns_seen = polled_ns(vcpu, BY_ADDRESS);
+	head->traits = TRAIT_EVENTFUL;
+	head->pending.rip = NO_RIP;
 	note_pit_thread((const void *)head->kvm, tgid);
 	stats->rows[OTHER_ROW].key = KEY_OTHER;
 	head->rows_used = OTHER_ROW + 1;
@@ -268,12 +281,13 @@ static __noinline enum loss adopt(const struct kvm_vcpu *vcpu, const struct task
 			date_last_exit(&head->date, vcpu);
 	}
 	head->vcpu = (__u64)vcpu;
+	head->timed_vcpu = skips_clock ? 0 : (__u64)vcpu;
 	head->since = head->born = bpf_ktime_get_ns();
 	memory_barrier();
 	head->state = state;
 	/* The search for running vCPUs races with their own hooks. */
 	if (bpf_map_update_elem(&vcpus, &vcpu, &id, BPF_NOEXIST)) {
-		head->vcpu = 0;
+		head->vcpu = head->timed_vcpu = 0;
 		head->died = head->born;
 		head->state = STATE_GONE;
 	}

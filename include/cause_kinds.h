@@ -33,6 +33,8 @@ enum cause_kind {
 	EACH_CAUSE_KIND(CAUSE_KIND_ID) CAUSE_KINDS,
 };
 
+_Static_assert(CAUSE_KINDS <= TRAIT_KIND + 1, "a kind fits into an exit's traits");
+
 /* A cause's flags: its kind and these bits. They share a word with the reason's key. */
 #define CAUSE_KIND_SHIFT 40
 #define CAUSE_KIND_MASK (0xffULL << CAUSE_KIND_SHIFT)

@@ -32,7 +32,8 @@ enum way {
 struct probe_counts {
 	__u64 exits[WAYS];
 	__u64 handler_calls, handler_ns;
-	__u64 walks, thunk_hits;
+	__u64 walks; /* the kernel counts these in the vcpu_stats, which is cheaper to find */
+	__u64 thunk_hits;
 	__u64 missed_calls;  /* of functions whose thunk sites had no probes */
 	__u64 handler_since; /* the rest are running totals */
 };

@@ -52,8 +52,9 @@ enum vcpu_state {
 	STATE_INTERRUPTED, /* by a signal; only its length tells a pause from a throttle */
 	/* In KVM_RUN */
 	STATE_GUEST,
-	STATE_EXITED, /* on the CPU ever since the exit: the entry has nothing to sort out */
-	STATE_KERNEL, /* on the CPU again, after a sleep or a trip to the VMM */
+	STATE_EXITED,  /* on the CPU ever since the exit: the entry has nothing to sort out */
+	STATE_RESUMED, /* on the CPU again, and the entry has only the parts to add up */
+	STATE_KERNEL,  /* on the CPU again, and anything may have happened */
 	STATE_PREEMPTED,
 	/* In KVM_RUN, and asleep */
 	STATE_BLOCKED,
@@ -65,7 +66,7 @@ enum vcpu_state {
 
 static inline __attribute__((always_inline)) enum part part_of_state(__u32 state)
 {
-	if (state == STATE_EXITED || state == STATE_KERNEL)
+	if (state >= STATE_EXITED && state <= STATE_KERNEL)
 		return PART_KERNEL;
 	if (state == STATE_VMM)
 		return PART_VMM;
@@ -111,6 +112,11 @@ enum loss {
 /* The rows of the cause table are numbered from here. */
 #define FIRST_CAUSE_ROW 64
 #define NO_ROW 0xffffU
+
+/* An exit's traits are its kind of cause, and these bits. */
+#define TRAIT_KIND 0x1f
+#define TRAIT_UNFINISHED 0x20 /* more is to be noted of it once KVM has handled it */
+#define TRAIT_EVENTFUL 0x40   /* it may have a culprit */
 
 /* One reason on one vCPU. A short exit touches the first cache line and one of the histogram. */
 struct exit_row {
@@ -192,33 +198,35 @@ struct stats_head {
 	__u16 row;    /* of the open exit */
 	__u32 runner; /* changes with its thread; see runner_of() */
 	__u64 guest_ns;
-	__u64 poll_seen;    /* KVM's polling counters at the last entry */
+	__u64 polls_seen;   /* how often KVM had polled at the last entry */
 	__u64 code_address; /* of the exit code, unless a nested guest runs */
-	__u64 run_address;  /* of its struct kvm_run */
+	__u64 timed_vcpu;   /* the vCPU again, or 0 if no hook may read the clock for it */
 	__u32 tid;
 	__u8 adopted;         /* the open exit began unseen, so its length is unknown */
 	__u8 wait_is_unknown; /* run_delay has counted sleep; set while the thread sleeps */
 	__u8 awaits_reason;   /* the open exit's reason comes late; it is not counted yet */
-	__u8 skips_clock;     /* a copy of the setting, which is cheaper to read here */
+	__u8 traits;          /* of the open exit, while causes or culprits can be watched */
 
 	/*
 	 * An exit that is not plain, or has a cause, touches this cache line too. The open exit's
 	 * kernel time joins its row once polling is known, and its other parts at once.
 	 */
 	__u64 open_ns[STALL_PARTS];
-	__u64 open_stop_ns; /* of brief stops, until it shows whether the guest wanted to run */
+	__u64 run_address; /* of its struct kvm_run */
 	__u64 run_delay_seen;
 	struct stats_keys keys;
 
 	struct wake_up wake __attribute__((aligned(CACHE_LINE)));
+	__u64 open_stop_ns; /* of brief stops, until it shows whether the guest wanted to run */
 	__u64 last_stop_ns;
 	__u64 unknown_waits;
-	__u64 hook_ns, hook_samples;
-	__u64 trace_due;
+	__u64 polled_ns_seen; /* for how long KVM had polled at the last entry */
 
 	struct pending_exit pending __attribute__((aligned(CACHE_LINE)));
+	__u64 trace_due;
 
 	__u64 cpu_ns __attribute__((aligned(CACHE_LINE)));
+	__u64 hook_ns, hook_samples;
 	__u64 born, died;
 	__u32 rows_used;
 	__u32 vcpu_id;
@@ -235,6 +243,8 @@ struct stats_head {
 struct vcpu_stats {
 	struct stats_head head;
 	__u8 row_hints[ROW_HINTS];
+	__u8 row_traits[CACHE_LINE];
+	__u64 walks[ROWS_PER_VCPU]; /* of the guest's page tables, by the row of the reason */
 	struct exit_row rows[PENDING_ROW + 1];
 } __attribute__((aligned(2 * CACHE_LINE))); /* CPUs fetch lines in pairs */
 

@@ -112,6 +112,7 @@ static void retire_orphan(struct collector *collector, struct stats_head *head)
 	int vcpus = bpf_map__fd(collector->programs.bpf->maps.vcpus);
 	uint64_t address = __atomic_exchange_n(&head->vcpu, 0, __ATOMIC_SEQ_CST);
 
+	head->timed_vcpu = 0;
 	if (address)
 		bpf_map_delete_elem(vcpus, &address);
 	head->died = head->died ?: collector->last_reading;
@@ -255,7 +256,7 @@ static void follow_clocksource(struct collector *collector)
 	collector->programs.bpf->bss->skips_clock = true;
 	features_drop_culprits(&collector->features);
 	for (uint32_t id = 0; id < collector->pool.size; id++)
-		pool_stats(&collector->pool, id)->head.skips_clock = true;
+		pool_stats(&collector->pool, id)->head.timed_vcpu = 0;
 }
 
 static unsigned gaps_now(const struct collector *collector)
@@ -410,8 +411,6 @@ static bool begin_watching(struct collector *collector, struct checkup *checkup)
 	    (collector->options.features & WITH_TRACE && !tracer_start(&collector->tracer, bpf)))
 		return false;
 
-	/* A first pass counts the vCPUs, so that none goes without stats for a moment. */
-	iterate(collector, collector->programs.discover);
 	pool_reserve(&collector->pool, bpf->bss->vcpus_found);
 	if (!collector->pool.size)
 		return false;
@@ -433,6 +432,27 @@ static bool begin_watching(struct collector *collector, struct checkup *checkup)
 	return true;
 }
 
+/*
+ * A first pass counts the vCPUs, so that none goes without stats for a moment. If the first array
+ * cannot hold them, the programs are loaded again with one that can, as it is cheaper to reach.
+ */
+static bool load_programs(struct collector *collector, struct checkup *checkup)
+{
+	struct collector_options *options = &collector->options;
+
+	while (programs_start(&collector->programs, options, &collector->host, checkup)) {
+		const struct kvmlens_bpf *bpf = collector->programs.bpf;
+
+		iterate(collector, collector->programs.discover);
+		if (options->vcpus_found || MIN(bpf->bss->vcpus_found, options->max_vcpus) <=
+						    bpf_map__max_entries(bpf->maps.first_stats))
+			return true;
+		options->vcpus_found = bpf->bss->vcpus_found;
+		programs_stop(&collector->programs);
+	}
+	return false;
+}
+
 static struct collector *start(const struct collector_options *options, struct checkup *checkup)
 {
 	struct collector *collector = allocated(calloc(1, sizeof(*collector)));
@@ -445,7 +465,7 @@ static struct collector *start(const struct collector_options *options, struct c
 	/* The kernel's BTF takes megabytes and is copied often, so reuse its pages for now. */
 	mallopt(M_MMAP_THRESHOLD, BTF_HEAP_BYTES);
 	mallopt(M_TRIM_THRESHOLD, BTF_HEAP_BYTES);
-	if (programs_start(&collector->programs, options, &collector->host, checkup)) {
+	if (load_programs(collector, checkup)) {
 		collector->setup.has_preemption_timer &=
 			collector->programs.plan.arch.deadline_needs_timer;
 		if (options->needs_times && !collector->programs.plan.timed) {

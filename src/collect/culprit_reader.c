@@ -111,10 +111,14 @@ void culprits_read(struct culprit_reader *reader, struct culprit_table *table,
 		struct culprit_last_seen *last_seen = &reader->rows.items[index];
 		struct culprit_counts counts = *live;
 		struct culprit_row row = { key_of(&counts, registry) };
+		struct row_reading sums = { counts.row.exits,
+					    __atomic_exchange_n(&live->row.max_ns, 0,
+								__ATOMIC_RELAXED),
+					    .buckets = counts.row.buckets };
 
-		counts.row.max_ns = __atomic_exchange_n(&live->row.max_ns, 0, __ATOMIC_RELAXED);
+		memcpy(sums.ns, counts.row.ns, sizeof(sums.ns));
 		__atomic_store_n(&live->released_at, updates, __ATOMIC_RELEASE);
-		take_row_delta(&last_seen->counts, &counts.row, &delta);
+		take_row_delta(&last_seen->counts, &sums, &delta);
 		row.tally = delta.tally;
 		/* In a pid namespace, /proc has other processes under the host's ids. */
 		if (row.key.kind == CULPRIT_PROCESS && row.key.pid &&

@@ -35,7 +35,7 @@ void features_switch(struct features *features, unsigned wanted, struct checkup 
 	struct kvmlens_bpf *bpf = features->programs->bpf;
 
 	wanted &= ~features->programs->plan.arch.lacked_features;
-	if (deferring_for(wanted) && bpf->rodata->with_cause_tables &&
+	if (deferring_for(wanted) && load_plan_has_cause_tables(&features->programs->plan) &&
 	    !pool_add_tables(features->pool, CAUSE_TABLES)) {
 		checkup_note(checkup, "causes", CHECK_WARN, "Free some memory.",
 			     "cannot make the maps (%s): causes are unknown", strerror(errno));
@@ -53,10 +53,10 @@ void features_switch(struct features *features, unsigned wanted, struct checkup 
 	/* While a feature is on, the programs count on all of its hooks being attached. */
 	features->steady &= wanted;
 	bpf->bss->deferring = deferring_for(features->now & wanted);
-	bpf->bss->probing &= !!(wanted & ANY_PROBES);
+	bpf->bss->probing &= !!(wanted & WITH_PROBES);
 	switch_hooks(features, wanted, checkup);
 	probes_switch(&features->probes, features->programs, wanted, checkup);
-	bpf->bss->probing = wanted & ANY_PROBES;
+	bpf->bss->probing = wanted & WITH_PROBES;
 	bpf->bss->deferring = deferring_for(wanted);
 	bpf->bss->sees_all_faults = !(features->refused & WITH_FAULT_KINDS);
 	/* Without one of the scheduler's hooks, the others would blame the wrong thing. */

@@ -8,6 +8,9 @@
 #define BUCKETS_AT_ONCE 4
 _Static_assert(BUCKETS % BUCKETS_AT_ONCE == 0, "no bucket is left over");
 
+typedef uint32_t some_buckets __attribute__((vector_size(16), aligned(4), may_alias));
+typedef uint64_t some_counts __attribute__((vector_size(32), aligned(8), may_alias));
+
 /* The sleep so far of a thread that rests in its VMM. Without a sample, all is taken for sleep. */
 static uint64_t slept_ns(const struct stats_head *head, const struct thread_sample *sample,
 			 uint64_t now_ns)
@@ -123,13 +126,9 @@ struct unfinished unfinished_of(const struct hang *stall)
 /* How much more time there is than has been reported. */
 static uint64_t unreported_ns(const struct row_last_seen *last_seen, const uint64_t ns[PARTS])
 {
-	uint64_t total = 0, reported = 0;
+	uint64_t reported = sum_of_parts(last_seen->ns, PARTS);
 
-	for (int part = 0; part < PARTS; part++) {
-		total += ns[part];
-		reported += last_seen->ns[part];
-	}
-	return advance_total(&reported, total);
+	return advance_total(&reported, sum_of_parts(ns, PARTS));
 }
 
 bool row_is_settled(struct row_last_seen *last_seen, uint64_t exits, const uint64_t ns[PARTS])
@@ -149,57 +148,94 @@ uint64_t advance_total(uint64_t *reported, uint64_t total)
 	return delta;
 }
 
-static void take_times(struct row_last_seen *last_seen, const struct exit_row *row,
+static void take_times(struct row_last_seen *last_seen, const uint64_t ns[PARTS],
 		       struct tally *delta)
 {
-	uint64_t ns[PARTS];
-
-	memcpy(ns, row->ns, sizeof(ns));
-
 	uint64_t elapsed = unreported_ns(last_seen, ns);
 
+#pragma GCC unroll 8
 	for (int part = 0; part < PARTS; part++) {
-		delta->ns[part] = advance_total(&last_seen->ns[part],
-						MIN(row->ns[part], last_seen->ns[part] + elapsed));
+		delta->ns[part] = MIN(ns[part] - MIN(ns[part], last_seen->ns[part]), elapsed);
+		last_seen->ns[part] += delta->ns[part];
 		elapsed -= delta->ns[part];
 	}
 }
 
-static bool same_buckets(const uint32_t *a, const uint32_t *b)
+static bool are_empty(const uint32_t *buckets)
 {
-	return !memcmp(a, b, BUCKETS_AT_ONCE * sizeof(*a));
+	return !(buckets[0] | buckets[1] | buckets[2] | buckets[3]);
 }
 
-static void take_buckets(struct row_last_seen *last_seen, const struct exit_row *row,
+/* Widens the range to all buckets that have counted. Returns whether it has grown. */
+static bool cover_used_buckets(struct row_last_seen *last_seen, const uint32_t *buckets)
+{
+	unsigned first = 0, end = BUCKETS, old = last_seen->end - last_seen->first;
+
+	while (first < (old ? last_seen->first : end) && are_empty(buckets + first))
+		first += BUCKETS_AT_ONCE;
+	while (end > (old ? last_seen->end : first) && are_empty(buckets + end - BUCKETS_AT_ONCE))
+		end -= BUCKETS_AT_ONCE;
+	if (end - first == old)
+		return false;
+
+	uint32_t *wider = allocated(calloc(end - first, sizeof(*wider)));
+
+	if (old)
+		memcpy(wider + (last_seen->first - first), last_seen->buckets,
+		       old * sizeof(*wider));
+	free(last_seen->buckets);
+	last_seen->buckets = wider;
+	last_seen->first = first;
+	last_seen->end = end;
+	return true;
+}
+
+/* Puts the new counts of a range of buckets into the delta, and returns their sum. */
+static uint64_t take_range(struct row_last_seen *last_seen, const uint32_t *buckets, unsigned first,
+			   unsigned end, uint64_t counts[BUCKETS])
+{
+	some_counts sums = { 0 };
+
+	for (unsigned at = first; at < end; at += BUCKETS_AT_ONCE) {
+		some_buckets *seen = (void *)(last_seen->buckets + (at - last_seen->first));
+		some_buckets now = *(const volatile some_buckets *)(buckets + at);
+		some_counts more = __builtin_convertvector(now - *seen, some_counts);
+
+		*(some_counts *)(counts + at) = more;
+		sums += more;
+		*seen = now;
+	}
+	return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+/* If the buckets in use so far have counted every exit, the others need no look. */
+static void take_buckets(struct row_last_seen *last_seen, const struct row_reading *row,
 			 struct row_delta *delta)
 {
-	unsigned first = 0, end = BUCKETS;
-	uint64_t timed = 0;
+	unsigned first = last_seen->first, end = last_seen->end;
+	uint64_t timed = take_range(last_seen, row->buckets, first, end, delta->counts);
 
-	while (first < end && same_buckets(row->buckets + first, last_seen->buckets + first))
-		first += BUCKETS_AT_ONCE;
-	while (first < end && same_buckets(row->buckets + end - BUCKETS_AT_ONCE,
-					   last_seen->buckets + end - BUCKETS_AT_ONCE))
-		end -= BUCKETS_AT_ONCE;
-	for (unsigned bucket = first; bucket < end; bucket++) {
-		uint32_t count = row->buckets[bucket] - last_seen->buckets[bucket];
-
-		last_seen->buckets[bucket] += count;
-		delta->counts[bucket] = count;
-		timed += count;
+	if ((!timed || last_seen->timed + timed != row->exits) &&
+	    cover_used_buckets(last_seen, row->buckets)) {
+		if (first == end)
+			first = end = last_seen->first;
+		timed +=
+			take_range(last_seen, row->buckets, last_seen->first, first, delta->counts);
+		timed += take_range(last_seen, row->buckets, end, last_seen->end, delta->counts);
 	}
+	last_seen->timed += timed;
 	delta->tally.timed = timed;
-	delta->tally.histogram =
-		histogram_trimmed(&(struct histogram){ delta->counts + first, first, end, false });
+	delta->tally.histogram = histogram_trimmed(&(struct histogram){
+		delta->counts + last_seen->first, last_seen->first, last_seen->end, false });
 }
 
-void take_row_delta(struct row_last_seen *last_seen, const struct exit_row *row,
+void take_row_delta(struct row_last_seen *last_seen, const struct row_reading *row,
 		    struct row_delta *delta)
 {
 	struct tally *tally = &delta->tally;
 
 	tally->exits = advance_total(&last_seen->exits, row->exits);
-	take_times(last_seen, row, tally);
+	take_times(last_seen, row->ns, tally);
 	take_buckets(last_seen, row, delta);
 
 	unsigned highest = MAX(tally->histogram.end, 1) - 1;
@@ -211,6 +247,11 @@ void take_row_delta(struct row_last_seen *last_seen, const struct exit_row *row,
 		tally->max_ns = row->max_ns;
 	else
 		tally->max_ns = (bucket_floor(highest) + bucket_floor(highest + 1)) / 2;
+}
+
+void row_last_seen_free(struct row_last_seen *last_seen)
+{
+	free(last_seen->buckets);
 }
 
 bool take_probes_delta(struct probe_counts *reported, const struct probe_counts *live,

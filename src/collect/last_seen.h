@@ -8,10 +8,17 @@
 
 /* What has been reported of one row. */
 struct row_last_seen {
-	uint64_t exits;
+	uint64_t exits, timed;
 	uint64_t ns[PARTS];
-	uint32_t buckets[BUCKETS];
+	uint32_t *buckets; /* from first to end, outside of which none has counted yet */
+	uint8_t first, end;
 	bool at_rest;
+};
+
+/* A row's sums as of one instant. Its histogram is read in place, since little of it is in use. */
+struct row_reading {
+	uint64_t exits, max_ns, ns[PARTS];
+	const uint32_t *buckets;
 };
 
 /* What is new in a row. The tally's histogram lies in the counts, so it needs no tally_free(). */
@@ -44,8 +51,9 @@ bool row_is_settled(struct row_last_seen *last_seen, uint64_t exits, const uint6
  * Fills the delta from a row whose times include the open exit's. Open time is split provisionally,
  * and can turn out to belong to another part. No part ever goes back: later time makes up for it.
  */
-void take_row_delta(struct row_last_seen *last_seen, const struct exit_row *row,
+void take_row_delta(struct row_last_seen *last_seen, const struct row_reading *row,
 		    struct row_delta *delta);
+void row_last_seen_free(struct row_last_seen *last_seen);
 
 /* Fills the delta of the probes' counts. Returns whether anything is new. */
 bool take_probes_delta(struct probe_counts *reported, const struct probe_counts *live,

@@ -32,6 +32,11 @@ static inline bool load_plan_defers_exits(const struct load_plan *plan)
 	return plan->features & ~(WITH_KVM_STATS | WITH_STACKS);
 }
 
+static inline bool load_plan_has_cause_tables(const struct load_plan *plan)
+{
+	return load_plan_defers_exits(plan) && !(plan->features & WITH_TRACE);
+}
+
 /* Whether the hooks on functions run now. They attach even while they are switched off. */
 bool load_plan_hooks_functions(const struct load_plan *plan);
 bool load_plan_uses(const struct load_plan *plan, size_t hook);

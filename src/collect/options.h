@@ -15,6 +15,7 @@ struct collector_options {
 	bool reads_setup;      /* for advice */
 	bool probes_all_sites; /* the load comes only later, so no survey can find its thunks */
 	uint32_t max_vcpus, max_vms;
+	uint32_t vcpus_found; /* the collector's own, if it has to load the programs again */
 	unsigned features;
 	unsigned later_features; /* that collector_switch() may ask for */
 	uint64_t sample_rate;    /* of each CPU, for WITH_STACKS */

@@ -13,11 +13,12 @@
 #define LIKELY_VCPUS_PER_CPU 4
 #define MAX_LIKELY_VCPUS 1024
 
-uint32_t pool_likely_size(void)
+uint32_t pool_first_size(uint32_t found)
 {
-	return whole_chunks_for(
-		MIN(LIKELY_VCPUS_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN), MAX_LIKELY_VCPUS) +
-		SPARE_STATS);
+	uint32_t likely =
+		MIN(LIKELY_VCPUS_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN), MAX_LIKELY_VCPUS);
+
+	return whole_chunks_for(MAX(likely, found ? found + GROWTH_STEP : 0) + SPARE_STATS);
 }
 
 static bool map_chunks(struct chunks *chunks, int fd, size_t count)

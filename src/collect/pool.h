@@ -33,8 +33,9 @@ static inline uint32_t whole_chunks_for(uint32_t vcpus)
 	return (vcpus + VCPUS_PER_CHUNK - 1) / VCPUS_PER_CHUNK * VCPUS_PER_CHUNK;
 }
 
-/* For how many vCPUs to make stats at the start, before the vCPUs can be counted. */
-uint32_t pool_likely_size(void);
+/* For how many vCPUs to make the first array. Only the programs can count them, so found may be 0.
+ */
+uint32_t pool_first_size(uint32_t found);
 
 /* False if the stats cannot be mapped. */
 bool pool_init(struct pool *pool, const struct kvmlens_bpf *bpf, uint32_t limit);

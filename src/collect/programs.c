@@ -15,18 +15,13 @@
 
 #define REPORT_A_BUG "Run again with -v, and report the output as a bug."
 
-static bool needs_cause_tables(const struct load_plan *plan)
-{
-	return load_plan_defers_exits(plan) && !(plan->features & WITH_TRACE);
-}
-
 /* NULL if the plan leaves the hook out. */
 static struct bpf_program *program_of(const struct programs *programs, size_t hook)
 {
 	const struct load_plan *plan = &programs->plan;
 	unsigned needs = (plan->timed ? 0 : WITHOUT_TIMES) | (plan->can_cast ? 0 : WITHOUT_CAST) |
 			 (load_plan_defers_exits(plan) ? WITH_PENDING_EXITS : 0) |
-			 (needs_cause_tables(plan) ? WITH_CAUSE_TABLES : 0);
+			 (load_plan_has_cause_tables(plan) ? WITH_CAUSE_TABLES : 0);
 
 	return load_plan_uses(plan, hook) ? hook_program(&hooks[hook], programs->bpf, needs) : NULL;
 }
@@ -52,13 +47,14 @@ static void configure(struct kvmlens_bpf *bpf, const struct collector_options *o
 {
 	uint32_t vcpus = whole_chunks_for(options->max_vcpus);
 
+	for (size_t i = 0; i < sizeof(bpf->rodata->short_buckets); i++)
+		bpf->rodata->short_buckets[i] = bucket_of(i << BUCKET_UNIT_SHIFT) * sizeof(__u32);
 	bpf->rodata->isa = plan->isa;
 	bpf->rodata->timed = plan->timed;
 	bpf->rodata->pid_namespace = own_namespace("pid");
 	bpf->rodata->may_ring = plan->may_ring;
 	bpf->bss->skips_clock = !plan->timed;
 	bpf->rodata->defers_exits = load_plan_defers_exits(plan);
-	bpf->rodata->with_cause_tables = needs_cause_tables(plan);
 	bpf->rodata->with_rips = plan->features & WITH_RIPS;
 	bpf->rodata->with_culprits = plan->timed && plan->features & WITH_CULPRITS;
 	bpf->rodata->samples_kvm = plan->features & SAMPLED_FEATURES;
@@ -66,7 +62,7 @@ static void configure(struct kvmlens_bpf *bpf, const struct collector_options *o
 	bpf->rodata->with_stacks = plan->features & WITH_STACKS;
 	if (plan->features & WITH_TRACE)
 		configure_trace(bpf, options, plan->isa);
-	bpf_map__set_autocreate(bpf->maps.cause_tables, needs_cause_tables(plan));
+	bpf_map__set_autocreate(bpf->maps.cause_tables, load_plan_defers_exits(plan));
 	bpf_map__set_autocreate(bpf->maps.culprit_tables, bpf->rodata->with_culprits);
 	bpf_map__set_autocreate(bpf->maps.run_logs, bpf->rodata->with_culprits);
 	bpf_map__set_autocreate(bpf->maps.slow_exits, plan->features & WITH_TRACE);
@@ -83,7 +79,8 @@ static void configure(struct kvmlens_bpf *bpf, const struct collector_options *o
 	/* For 80 or 320 vCPUs that end between two readings. */
 	bpf_map__set_max_entries(bpf->maps.last_samples,
 				 plan->features & WITH_KVM_STATS ? 1 << 20 : 1 << 18);
-	bpf_map__set_max_entries(bpf->maps.first_stats, MIN(pool_likely_size(), vcpus));
+	bpf_map__set_max_entries(bpf->maps.first_stats,
+				 MIN(pool_first_size(options->vcpus_found), vcpus));
 	bpf_map__set_max_entries(bpf->maps.chunks, vcpus / VCPUS_PER_CHUNK);
 	bpf_map__set_max_entries(bpf->maps.cause_tables, vcpus / VCPUS_PER_CHUNK);
 	bpf_map__set_max_entries(bpf->maps.culprit_tables, vcpus / VCPUS_PER_CHUNK);

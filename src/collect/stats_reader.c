@@ -8,6 +8,7 @@
 #include "util/units.h"
 
 #define MAX_TRIES 64
+#define BUCKETS_PER_LINE (CACHE_LINE / sizeof(uint32_t))
 
 /* No load before this changes places with an access after it. It pairs with memory_barrier(). */
 #define barrier() __atomic_thread_fence(__ATOMIC_ACQUIRE)
@@ -29,6 +30,7 @@ struct reading {
 	const struct vm *vm;
 	struct vcpu *vcpu;
 	struct instant instant;
+	struct row_delta *deltas; /* of the reasons; their histograms lie here until vcpu_pack() */
 };
 
 static void copy_open_row(struct instant *instant, const struct vcpu_stats *stats,
@@ -75,7 +77,7 @@ static void read_times(const struct instant *instant, const struct exit_row *liv
 static bool take_delta(struct row_last_seen *last_seen, struct exit_row *live,
 		       const uint64_t ns[PARTS], struct row_delta *delta)
 {
-	struct exit_row row = *live;
+	struct row_reading row = { live->exits, .buckets = live->buckets };
 
 	barrier();
 	row.max_ns = __atomic_exchange_n(&live->max_ns, 0, __ATOMIC_RELAXED);
@@ -114,34 +116,76 @@ static bool is_at_rest(struct reading *reading)
 	return reader->at_rest && was_at_rest;
 }
 
+static void list_new_rows(struct stats_reader *reader, const struct vcpu_stats *stats, size_t count)
+{
+	vec_reserve(reader->rows, count);
+	while (reader->rows.count < count) {
+		size_t index = reader->rows.count, at = index;
+
+		for (; at && stats->rows[reader->by_key[at - 1]].key > stats->rows[index].key; at--)
+			reader->by_key[at] = reader->by_key[at - 1];
+		reader->by_key[at] = index;
+		vec_push(reader->rows);
+	}
+}
+
+static void read_reason(struct reading *reading, size_t index)
+{
+	struct stats_reader *reader = reading->reader;
+	struct exit_row *live = &reading->stats->rows[index];
+	struct row_delta *delta = &reading->deltas[index];
+	uint64_t ns[PARTS];
+
+	read_times(&reading->instant, live, index, ns);
+	if (row_is_settled(&reader->rows.items[index], live->exits, ns) ||
+	    !take_delta(&reader->rows.items[index], live, ns, delta))
+		return;
+
+	struct tally *tally = &vec_get(reading->vcpu->rows, live->key)->tally;
+
+	if (tally->histogram.counts) {
+		tally_add(tally, &delta->tally);
+	} else {
+		tally_add_sums(tally, &delta->tally);
+		tally->histogram = delta->tally.histogram;
+	}
+	if (reading->snapshot->features & WITH_CAUSES)
+		cause_rows_add(&reading->vcpu->causes,
+			       cause_of_reason(reading->snapshot, live->key), &delta->tally,
+			       reading->vm->vcpus.count);
+	reader->rows_with_delta++;
+	if (index == OTHER_ROW)
+		reading->snapshot->lost[LOST_REASON_LIMIT] += delta->tally.exits;
+}
+
 static void read_reasons(struct reading *reading)
 {
 	struct stats_reader *reader = reading->reader;
-	size_t first = 0, end = MIN(reading->instant.head.rows_used, ROWS_PER_VCPU);
+	size_t count = MIN(reading->instant.head.rows_used, ROWS_PER_VCPU);
 
-	vec_reserve(reader->rows, end);
-	while (reader->rows.count < end)
-		vec_push(reader->rows);
+	list_new_rows(reader, reading->stats, count);
 	if (is_at_rest(reading)) {
-		first = MIN(reading->instant.open_row, end);
-		end = MIN(first + 1, end);
+		reader->rows_with_delta = 0;
+		if (reading->instant.open_row < count)
+			read_reason(reading, reading->instant.open_row);
+		return;
 	}
-	vec_reserve(reading->vcpu->rows, MIN(reader->rows_with_delta, end - first));
-	reader->rows_with_delta = 0;
-	for (size_t i = first; i < end; i++) {
-		struct exit_row *row = &reading->stats->rows[i];
-		uint64_t ns[PARTS];
-		struct row_delta delta;
+	/* The rows are cold, and memory serves many lines at once as fast as one. */
+	for (size_t i = 0; i < reader->rows.count; i++) {
+		const struct row_last_seen *seen = &reader->rows.items[i];
 
-		read_times(&reading->instant, row, i, ns);
-		if (row_is_settled(&reader->rows.items[i], row->exits, ns) ||
-		    !take_delta(&reader->rows.items[i], row, ns, &delta))
-			continue;
-		add_delta(reading, cause_of_reason(reading->snapshot, row->key), &delta.tally);
-		reader->rows_with_delta++;
-		if (i == OTHER_ROW)
-			reading->snapshot->lost[LOST_REASON_LIMIT] += delta.tally.exits;
+		__builtin_prefetch(&reading->stats->rows[i], 1);
+		__builtin_prefetch(&reading->stats->rows[i].ns[PARTS - 1]);
+		for (unsigned at = seen->first; !seen->at_rest && at < seen->end;
+		     at += BUCKETS_PER_LINE) {
+			__builtin_prefetch(&reading->stats->rows[i].buckets[at]);
+			__builtin_prefetch(&seen->buckets[at - seen->first], 1);
+		}
 	}
+	vec_reserve(reading->vcpu->rows, reader->rows_with_delta);
+	reader->rows_with_delta = 0;
+	for (size_t i = 0; i < reader->rows.count; i++)
+		read_reason(reading, reader->by_key[i]);
 }
 
 /* A row that has an unreleased exit keeps its cause. Returns whether the row is now released. */
@@ -191,10 +235,10 @@ static void read_probes(struct reading *reading)
 		vec_push(reader->probed);
 	for (size_t i = 0; i < reader->probed.count; i++) {
 		uint64_t key = reading->stats->rows[i].key;
-		struct probe_counts delta;
+		struct probe_counts live = reading->cause_table->probed[i], delta;
 
-		if (!take_probes_delta(&reader->probed.items[i], &reading->cause_table->probed[i],
-				       &delta))
+		live.walks = reading->stats->walks[i];
+		if (!take_probes_delta(&reader->probed.items[i], &live, &delta))
 			continue;
 		probe_counts_add(&vec_get(reading->vcpu->rows, key)->probed, &delta);
 		/* An exit that no probe saw looks fast. */
@@ -247,8 +291,9 @@ uint64_t stats_read(struct stats_reader *reader, struct vcpu_stats *stats,
 		    struct vm *vm)
 {
 	struct vcpu *vcpu = vec_get(vm->vcpus, stats->head.vcpu_id);
+	struct row_delta deltas[ROWS_PER_VCPU];
 	struct reading reading = {
-		reader, stats, cause_table, snapshot, vm, vcpu, .instant.consistent = false
+		reader, stats, cause_table, snapshot, vm, vcpu, .deltas = deltas
 	};
 	const struct stats_head *head = &reading.instant.head;
 	bool has_cause_rows = cause_table && stats->head.pending.count != reader->released_all_at;
@@ -319,6 +364,12 @@ void stats_read_config(struct stats_reader *reader, const struct vcpu_config *co
 
 void stats_reader_reset(struct stats_reader *reader)
 {
+	vec_each(row, reader->rows)
+		row_last_seen_free(row);
+	vec_each(cause, reader->causes)
+		row_last_seen_free(&cause->last_seen);
+	vec_each(culprit, reader->culprits.rows)
+		row_last_seen_free(&culprit->counts);
 	vec_free(reader->rows);
 	vec_free(reader->causes);
 	vec_free(reader->probed);

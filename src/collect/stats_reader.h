@@ -21,6 +21,7 @@ struct stats_reader {
 	bool has_config, at_rest;
 	size_t rows_with_delta; /* at the last reading */
 	VEC(struct row_last_seen) rows;
+	uint8_t by_key[ROWS_PER_VCPU]; /* their indices, in the order that a snapshot has them in */
 	VEC(struct cause_last_seen) causes;
 	VEC(struct probe_counts) probed;
 	struct culprit_reader culprits;

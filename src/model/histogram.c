@@ -86,10 +86,3 @@ uint64_t *histogram_move(struct histogram *histogram, uint64_t *room)
 	*histogram = moved;
 	return room + histogram_length(&moved);
 }
-
-void histogram_free(struct histogram *histogram)
-{
-	if (histogram->owns_counts)
-		free(histogram->counts);
-	*histogram = (struct histogram){ 0 };
-}

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #include "buckets.h"
 
@@ -38,4 +39,9 @@ struct histogram histogram_trimmed(const struct histogram *histogram);
 /* Moves the counts to memory that must outlast the histogram. Returns the end of the counts. */
 uint64_t *histogram_move(struct histogram *histogram, uint64_t *room);
 
-void histogram_free(struct histogram *histogram);
+static inline void histogram_free(struct histogram *histogram)
+{
+	if (histogram->owns_counts)
+		free(histogram->counts);
+	*histogram = (struct histogram){ 0 };
+}

@@ -18,7 +18,8 @@ struct builder {
 	bool with_histograms;
 	VEC(struct scope) scopes;
 	struct group_index kinds; /* of the report's groups */
-	VEC(const char *) names;  /* of all VMs, sorted */
+	size_t groups_by_place[ROWS_PER_VCPU];
+	VEC(const char *) names; /* of all VMs, sorted */
 };
 
 int compare_group_keys(const void *a, const void *b)
@@ -155,27 +156,83 @@ static struct group *group_of_key(struct builder *builder, const struct vm *vm,
 	return &report->groups.items[number];
 }
 
-/* Only a reason's row has the counts of probes. For a cause's row, probed is NULL. */
-static void add_exits(struct builder *builder, struct group *whole, const struct vm *vm,
-		      struct cause_key cause, const struct tally *tally,
-		      const struct probe_counts *probed)
+static struct cause_key unknown_cause(uint64_t key)
 {
-	struct group_key within = builder->within;
-	struct group *group = whole;
+	return (struct cause_key){ key | flags_of_kind(CAUSE_UNKNOWN), 0, NO_RIP };
+}
 
-	if (!takes_reason(builder, reason_key(cause)) ||
-	    (within.cause_flags != ANY &&
-	     !same_group_key(narrow_key(within, cause, BY_CAUSE), within)))
-		return;
-	if (builder->report->by & BY_KIND_OF_EXIT) {
+static bool is_within(const struct builder *builder, struct cause_key cause)
+{
+	return builder->within.cause_flags == ANY ||
+	       same_group_key(narrow_key(builder->within, cause, BY_CAUSE), builder->within);
+}
+
+static inline void add_exits(const struct builder *builder, struct group *group,
+			     const struct vm *vm, const struct tally *tally)
+{
+	if (group->lstar != vm->config.lstar)
+		group->lstar = 0;
+	if (builder->with_histograms)
+		tally_add(&group->tally, tally);
+	else
+		tally_add_sums(&group->tally, tally);
+}
+
+/* The vCPUs of a scope tend to have the same reasons, so the group of each place is remembered. */
+static struct group *group_of_reason(struct builder *builder, const struct group *whole,
+				     const struct vm *vm, uint64_t key, size_t place)
+{
+	struct report *report = builder->report;
+	size_t *number = &builder->groups_by_place[place % ROWS_PER_VCPU];
+	struct group *group =
+		*number < report->groups.count ? &report->groups.items[*number] : NULL;
+
+	if (!group || group->group_key.key != key ||
+	    group->group_key.vcpu != whole->group_key.vcpu ||
+	    group->group_key.serial != whole->group_key.serial) {
 		group = group_of_key(builder, vm,
-				     narrow_key(whole->group_key, cause, builder->report->by));
-		if (group->lstar != vm->config.lstar)
-			group->lstar = 0;
-		if (probed)
-			probe_counts_add(&group->probed, probed);
+				     narrow_key(whole->group_key, unknown_cause(key), report->by));
+		*number = group - report->groups.items;
 	}
-	(builder->with_histograms ? tally_add : tally_add_sums)(&group->tally, tally);
+	return group;
+}
+
+static void add_reasons(struct builder *builder, struct group *whole, const struct vm *vm,
+			const struct vcpu *vcpu)
+{
+	const struct report *report = builder->report;
+	bool takes_all = builder->within.key == ANY && !builder->filter->reasons.count;
+	bool has_probes = report->by & BY_KIND_OF_EXIT && report->snapshot->features & ANY_PROBES;
+
+	vec_each(row, vcpu->rows) {
+		struct group *group = whole;
+
+		if ((!takes_all && !takes_reason(builder, row->key)) ||
+		    (report->by & BY_DISPATCH && row->key & KEY_NO_EXIT_YET) ||
+		    !is_within(builder, unknown_cause(row->key)))
+			continue;
+		if (report->by & BY_KIND_OF_EXIT)
+			group = group_of_reason(builder, whole, vm, row->key,
+						row - vcpu->rows.items);
+		if (has_probes)
+			probe_counts_add(&group->probed, &row->probed);
+		add_exits(builder, group, vm, &row->tally);
+	}
+}
+
+static void add_causes(struct builder *builder, struct group *whole, const struct vm *vm,
+		       const struct vcpu *vcpu)
+{
+	unsigned by = builder->report->by;
+
+	vec_each(row, vcpu->causes.rows)
+		if (takes_reason(builder, reason_key(row->cause)) && is_within(builder, row->cause))
+			add_exits(builder,
+				  by & BY_KIND_OF_EXIT ? group_of_key(builder, vm,
+								      narrow_key(whole->group_key,
+										 row->cause, by))
+						       : whole,
+				  vm, &row->tally);
 }
 
 static void add_vcpu(struct builder *builder, const struct vm *vm, const struct vcpu *vcpu)
@@ -190,16 +247,9 @@ static void add_vcpu(struct builder *builder, const struct vm *vm, const struct 
 	whole->wall_ns += vcpu->guest_ns;
 	whole->cpu_ns = add_known(whole->cpu_ns, vcpu->cpu_ns);
 	counters_add(whole->counters, vcpu->counters);
-	vec_each(row, vcpu->rows) {
-		struct cause_key cause = { row->key | flags_of_kind(CAUSE_UNKNOWN), 0, NO_RIP };
-
+	vec_each(row, vcpu->rows)
 		whole->wall_ns += tally_total_ns(&row->tally);
-		if (!by_cause_key && !(report->by & BY_DISPATCH && row->key & KEY_NO_EXIT_YET))
-			add_exits(builder, whole, vm, cause, &row->tally, &row->probed);
-	}
-	if (by_cause_key)
-		vec_each(row, vcpu->causes.rows)
-			add_exits(builder, whole, vm, row->cause, &row->tally, NULL);
+	(by_cause_key ? add_causes : add_reasons)(builder, whole, vm, vcpu);
 	if (vcpu->unfinished.age_ns && takes_reason(builder, vcpu->unfinished.key))
 		*vec_push(report->unfinished) = (struct stuck_vcpu){ vm, vcpu };
 }

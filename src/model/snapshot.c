@@ -73,13 +73,10 @@ void vcpu_pack(struct vcpu *vcpu)
 {
 	uint64_t *old = vcpu->packed_counts;
 	size_t length = 0;
-	bool is_packed = true;
 
-	vec_each(row, vcpu->rows) {
+	vec_each(row, vcpu->rows)
 		length += histogram_length(&row->tally.histogram);
-		is_packed &= !row->tally.histogram.owns_counts;
-	}
-	if (is_packed || !length)
+	if (!length)
 		return;
 
 	uint64_t *room = vcpu->packed_counts = allocated(malloc(length * sizeof(*room)));
@@ -92,6 +89,8 @@ void vcpu_pack(struct vcpu *vcpu)
 static void add_vcpu(struct vcpu *sum, const struct vcpu *next, unsigned features,
 		     bool with_histograms, size_t vcpus)
 {
+	bool has_grown = false;
+
 	vec_reserve(sum->rows, next->rows.count);
 	sum->guest_ns += next->guest_ns;
 	sum->cpu_ns = add_known(sum->cpu_ns, next->cpu_ns);
@@ -105,10 +104,14 @@ static void add_vcpu(struct vcpu *sum, const struct vcpu *next, unsigned feature
 		struct reason_row *total =
 			vec_get_near(sum->rows, row->key, row - next->rows.items);
 
-		(with_histograms ? tally_add : tally_add_sums)(&total->tally, &row->tally);
-		probe_counts_add(&total->probed, &row->probed);
+		tally_add_sums(&total->tally, &row->tally);
+		if (with_histograms && row->tally.timed)
+			histogram_add(&total->tally.histogram, &row->tally.histogram);
+		has_grown |= total->tally.histogram.owns_counts;
+		if (features & ANY_PROBES)
+			probe_counts_add(&total->probed, &row->probed);
 	}
-	if (with_histograms && next->rows.count)
+	if (has_grown)
 		vcpu_pack(sum);
 	vec_each(row, next->culprits.rows)
 		culprit_rows_add(&sum->culprits, row);
@@ -160,6 +163,7 @@ static void add_vm(struct vm *sum, const struct vm *next, unsigned features, boo
 	sum->config.logs_dirty_pages = MAX(logged_dirty_pages, next->config.logs_dirty_pages);
 	sum->start_up_cpu_ns += next->start_up_cpu_ns;
 	sum->other_cpu_ns = add_known(sum->other_cpu_ns, next->other_cpu_ns);
+	vec_reserve(sum->vcpus, next->vcpus.count);
 	vec_each(vcpu, next->vcpus)
 		add_vcpu(vec_get_near(sum->vcpus, vcpu->id, vcpu - next->vcpus.items), vcpu,
 			 features, with_histograms, next->vcpus.count);

@@ -218,7 +218,7 @@ struct snapshot {
 	uint64_t lost[SHOWN_LOSSES];
 	uint64_t unknown_waits; /* wake-ups whose wait for a CPU is counted with the sleep */
 	uint64_t probe_misses;  /* exits that a probe must have seen, and did not */
-	uint64_t hook_ns, hook_samples; /* the exit hook's own running time */
+	uint64_t hook_ns, hook_samples; /* the entry hook's own running time */
 	VEC(struct vm) vms;
 	VEC(struct slow_exit) slow_exits; /* in no order */
 };

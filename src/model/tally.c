@@ -8,37 +8,6 @@ uint64_t add_known(uint64_t a, uint64_t b)
 	return a == UNKNOWN || b == UNKNOWN ? UNKNOWN : a + b;
 }
 
-void tally_add_sums(struct tally *sum, const struct tally *more)
-{
-	sum->exits += more->exits;
-	sum->timed += more->timed;
-	for (int part = 0; part < PARTS; part++)
-		sum->ns[part] += more->ns[part];
-	if (more->max_ns > sum->max_ns)
-		sum->max_ns = more->max_ns;
-}
-
-void tally_add(struct tally *sum, const struct tally *more)
-{
-	tally_add_sums(sum, more);
-	if (more->timed)
-		histogram_add(&sum->histogram, &more->histogram);
-}
-
-void tally_free(struct tally *tally)
-{
-	histogram_free(&tally->histogram);
-}
-
-static uint64_t sum_parts(const struct tally *tally, int last)
-{
-	uint64_t sum = 0;
-
-	for (int part = 0; part <= last; part++)
-		sum += tally->ns[part];
-	return sum;
-}
-
 enum part largest_part(const uint64_t *ns, int count)
 {
 	enum part largest = 0;
@@ -47,16 +16,6 @@ enum part largest_part(const uint64_t *ns, int count)
 		if (ns[part] > ns[largest])
 			largest = part;
 	return largest;
-}
-
-uint64_t tally_stall_ns(const struct tally *tally)
-{
-	return sum_parts(tally, LAST_STALL_PART);
-}
-
-uint64_t tally_total_ns(const struct tally *tally)
-{
-	return sum_parts(tally, PARTS - 1);
 }
 
 uint64_t tally_percentile(const struct tally *tally, unsigned percent)

@@ -34,16 +34,53 @@ extern const struct part_text {
 
 uint64_t add_known(uint64_t a, uint64_t b);
 
-void tally_add(struct tally *sum, const struct tally *more);
+/* The next few run for each row of each vCPU, several times a refresh, and so are in line. */
+
 /* Leaves the histogram out, so the sum has no percentiles and needs no tally_free(). */
-void tally_add_sums(struct tally *sum, const struct tally *more);
-void tally_free(struct tally *tally);
+static inline void tally_add_sums(struct tally *sum, const struct tally *more)
+{
+	sum->exits += more->exits;
+	sum->timed += more->timed;
+#pragma GCC unroll 8
+	for (int part = 0; part < PARTS; part++)
+		sum->ns[part] += more->ns[part];
+	sum->max_ns = more->max_ns > sum->max_ns ? more->max_ns : sum->max_ns;
+}
+
+static inline void tally_add(struct tally *sum, const struct tally *more)
+{
+	tally_add_sums(sum, more);
+	if (more->timed)
+		histogram_add(&sum->histogram, &more->histogram);
+}
+
+static inline void tally_free(struct tally *tally)
+{
+	histogram_free(&tally->histogram);
+}
+
+static inline uint64_t sum_of_parts(const uint64_t *ns, int count)
+{
+	uint64_t sum = 0;
+
+#pragma GCC unroll 8
+	for (int part = 0; part < count; part++)
+		sum += ns[part];
+	return sum;
+}
+
+static inline uint64_t tally_stall_ns(const struct tally *tally)
+{
+	return sum_of_parts(tally->ns, STALL_PARTS);
+}
+
+static inline uint64_t tally_total_ns(const struct tally *tally)
+{
+	return sum_of_parts(tally->ns, PARTS);
+}
 
 /* Looks only at the first count parts. */
 enum part largest_part(const uint64_t *ns, int count);
-
-uint64_t tally_stall_ns(const struct tally *tally);
-uint64_t tally_total_ns(const struct tally *tally);
 
 /* A percentile of the stall, to within 12.5%. It is UNKNOWN if no exit ended. */
 uint64_t tally_percentile(const struct tally *tally, unsigned percent);

@@ -16,18 +16,20 @@ static void add_vcpu(struct trends *trends, struct vm_trends *vm, const struct s
 		     const struct filter *filter, const struct vcpu *vcpu)
 {
 	struct vcpu_trends *own = vec_get(vm->vcpus, vcpu->id);
+	float sum = 0, per_exit = (float)NS_PER_S / (float)interval->duration_ns;
 
 	vec_reserve(own->reasons, vcpu->rows.count);
 	vec_each(row, vcpu->rows) {
 		size_t index = row - vcpu->rows.items;
-		float rate = (float)row->tally.exits * NS_PER_S / (float)interval->duration_ns;
+		float rate = (float)row->tally.exits * per_exit;
 
 		if (!row->tally.exits || !filter_takes_reason(filter, interval->host.isa, row->key))
 			continue;
 		add_rate(vec_get_near(trends->reasons, row->key, index), trends->ticks, rate);
-		add_rate(&vm->whole, trends->ticks, rate);
+		sum += rate;
 		add_rate(vec_get_near(own->reasons, row->key, index), trends->ticks, rate);
 	}
+	add_rate(&vm->whole, trends->ticks, sum);
 }
 
 static void free_vm(struct vm_trends *vm)

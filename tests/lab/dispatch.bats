@@ -129,6 +129,6 @@ has_toggles() {
 	run -0 lab "trap 'echo 0 >/proc/sys/kernel/kptr_restrict' EXIT
 		echo 2 >/proc/sys/kernel/kptr_restrict
 		${refusing%:when*} kvmlens doctor || true"
-	has_line "$output" 'walk probe.*hides its address'
+	has_line "$output" 'fast path probe.*hides its address'
 	has_no_line "$output" CONFIG_KPROBE
 }

@@ -53,7 +53,7 @@ STAGED="report_on $(quote '
 	sleep 3
 	echo max >frugal/cpu.max
 	stop_background
-	echo -cpu >cgroup.subtree_control') --by vm,vcpu,reason"
+	echo -cpu >cgroup.subtree_control 2>/dev/null || true') --by vm,vcpu,reason"
 
 @test "a VMM that takes 2 ms per port write is vmm" {
 	observe_shared STAGED slow-vmm

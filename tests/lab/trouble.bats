@@ -111,7 +111,7 @@ SLOW_CLOCK='clock=/sys/devices/system/clocksource/clocksource0/current_clocksour
 			busybox unshare -m sh -ec '$staging
 				kvmlens dispatch --format json -- exitgen -q cpuid -n 300' 2>/run/warnings
 			at_rest end"
-		expect 'rows("cpuid") | [.exits, .thunk_hits, .source.thunk_hits, .walks] == [300, 300, "decoded", null]'
+		expect 'rows("cpuid") | [.exits, .thunk_hits, .source.thunk_hits] == [300, 300, "decoded"] and .walks != null'
 		expect 'report | .thunks_unknown != null and all(.rows[]; .all_thunk_hits == null)'
 		expect 'report.lost.total == 0 and report.probe_misses == 0'
 		expect_detached end

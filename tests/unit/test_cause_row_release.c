@@ -128,7 +128,7 @@ static void await_burst(void)
 __typeof__(take_row_delta) __real_take_row_delta;
 
 /* Lets the writer run between the copy of a row and its release, which chance seldom does. */
-void __wrap_take_row_delta(struct row_last_seen *last_seen, const struct exit_row *row,
+void __wrap_take_row_delta(struct row_last_seen *last_seen, const struct row_reading *row,
 			   struct row_delta *delta)
 {
 	static unsigned rows;

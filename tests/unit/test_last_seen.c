@@ -4,7 +4,7 @@
 TEST(time_adds_up_though_its_split_is_revised)
 {
 	struct row_last_seen last_seen = { 0 };
-	struct exit_row row = { 0 };
+	struct row_reading row = { .buckets = (uint32_t[BUCKETS]){ 0 } };
 	struct row_delta delta;
 	struct tally sum = { 0 };
 	uint64_t total = 0;
@@ -30,27 +30,50 @@ TEST(time_adds_up_though_its_split_is_revised)
 	assert_memory_equal(sum.ns, row.ns, sizeof(sum.ns));
 }
 
-TEST(buckets_may_wrap)
+TEST(each_sample_is_reported_once_though_buckets_wrap_and_their_range_grows)
 {
-	struct row_last_seen last_seen = { .buckets[9] = UINT32_MAX - 1 };
-	struct row_delta delta;
+	for (int round = 0; round < 300; round++) {
+		uint32_t buckets[BUCKETS] = { 0 };
+		struct row_last_seen last_seen = { 0 };
+		struct row_reading row = { .buckets = buckets };
+		struct row_delta delta;
+		unsigned usual = random_below(BUCKETS);
 
-	take_row_delta(&last_seen, &(struct exit_row){ .buckets[9] = 3 }, &delta);
-	assert_int_equal(delta.tally.timed, 5);
+		for (int reading = 0; reading < 40; reading++) {
+			uint64_t added[BUCKETS] = { 0 };
+
+			for (uint64_t left = random_below(3); left; left--) {
+				unsigned bucket = random_below(8) ? usual : random_below(BUCKETS);
+				uint64_t count = 1 + random_magnitude(29);
+
+				added[bucket] += count;
+				buckets[bucket] += count;
+				row.exits += count;
+			}
+			row.exits += !random_below(50); /* an exit that never ends */
+			take_row_delta(&last_seen, &row, &delta);
+			for (unsigned bucket = 0; bucket < BUCKETS; bucket++)
+				assert_int_equal(histogram_at(&delta.tally.histogram, bucket),
+						 added[bucket]);
+		}
+		row_last_seen_free(&last_seen);
+	}
 }
 
 TEST(the_maximum_is_exact_unless_it_belongs_to_another_reading)
 {
+	uint32_t buckets[BUCKETS] = { 0 };
 	struct row_last_seen last_seen = { 0 };
-	struct exit_row row = { .max_ns = 1234 };
+	struct row_reading row = { .max_ns = 1234, .buckets = buckets };
 	struct row_delta delta;
 
-	row.buckets[bucket_of(1234)] = 1;
+	buckets[bucket_of(1234)] = 1;
 	take_row_delta(&last_seen, &row, &delta);
 	assert_int_equal(delta.tally.max_ns, 1234);
-	row.buckets[bucket_of(8000)] = 1;
+	buckets[bucket_of(8000)] = 1;
 	take_row_delta(&last_seen, &row, &delta);
 	assert_in_range(delta.tally.max_ns, 7000, 9000);
+	row_last_seen_free(&last_seen);
 }
 
 TEST(a_row_is_skipped_only_after_two_quiet_readings)
@@ -183,7 +206,8 @@ TEST(an_exit_from_before_the_start_is_dated_by_the_guests_clock)
 	assert_int_equal(after(&head, 2, 0, ISA_SVM, 204 * NS_PER_S).age_ns, 2 * NS_PER_S);
 }
 
-RUN(T(time_adds_up_though_its_split_is_revised), T(buckets_may_wrap),
+RUN(T(time_adds_up_though_its_split_is_revised),
+    T(each_sample_is_reported_once_though_buckets_wrap_and_their_range_grows),
     T(the_maximum_is_exact_unless_it_belongs_to_another_reading),
     T(a_row_is_skipped_only_after_two_quiet_readings),
     T(an_open_halt_splits_into_kernel_poll_idle_and_runqueue), T(a_sleep_ends_at_its_wake_up),

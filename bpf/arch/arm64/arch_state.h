@@ -17,6 +17,7 @@ static __always_inline const struct kvm_vcpu *entering_vcpu(void *const *argumen
 
 #define exiting_vcpu entering_vcpu
 #define reach_of_hooks(can_cast) ((can_cast) ? TYPED_AND_CAST : BY_ADDRESS)
+#define is_finished_later(kind) ((kind) == CAUSE_RAM)
 #define cpu_of(vcpu) bpf_get_smp_processor_id()
 
 static __always_inline const char *code_address(const struct kvm_vcpu *vcpu, bool is_nested,

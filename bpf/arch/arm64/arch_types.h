@@ -77,4 +77,5 @@ static __always_inline void memory_barrier(void)
 }
 
 /* No access before this store, or after it, changes places with it. */
+#define clear_in_order(pointer, member) store_in_order((pointer)->member, 0)
 #define store_in_order(word, value) ((void)__sync_lock_test_and_set(&(word), value))

@@ -11,24 +11,21 @@ static __always_inline __u64 sysreg_of(__u64 esr)
 	return SYSREG(esr >> 20 & 3, esr >> 14 & 7, esr >> 10 & 15, esr >> 1 & 15, esr >> 17 & 7);
 }
 
-/* Runs at the exit. Returns whether the exit is now pending. */
-static __always_inline bool defer(struct stats_head *head, const struct kvm_vcpu *vcpu,
+/* Runs at the exit, and makes it pending. */
+static __always_inline void defer(struct stats_head *head, const struct kvm_vcpu *vcpu,
 				  void *const *arguments, const char *code, __u64 key,
-				  bool can_cast)
+				  enum cause_kind kind, bool is_close, bool can_cast)
 {
 	struct pending_exit *pending = &head->pending;
-	enum cause_kind kind = cause_kind_of(key);
 
-	if (!kind && deferring != DEFER_ALL)
-		return false;
-	begin_pending(pending, key | flags_of_kind(kind));
+	begin_pending(head, key | flags_of_kind(kind));
 	/* An HVC has completed when it exits. */
-	if (with_rips)
+	if (is_close && with_rips)
 		pending->rip = (__u64)arguments[2] - (key == ARM64_HVC64 ? INSTRUCTION_BYTES : 0);
 	if (kind == CAUSE_SMCCC_CALL) {
 		pending->operand =
 			(__u32)vcpu_field(vcpu, arch.ctxt.regs.regs[0], reach_of_hooks(can_cast));
-		return true;
+		return;
 	}
 
 	__u64 esr = kind ? read_word(code, can_cast) : 0;
@@ -42,7 +39,6 @@ static __always_inline bool defer(struct stats_head *head, const struct kvm_vcpu
 		pending->key |= access_flag(key == ARM64_DABT_LOW &&
 					    (esr & (ESR_WRITE | ESR_TABLE_WALK)) == ESR_WRITE);
 	}
-	return true;
 }
 
 /* The VMM chooses where the GIC lies. Of several regions of redistributors, this is the vCPU's own.

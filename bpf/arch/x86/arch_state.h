@@ -80,6 +80,12 @@ static __always_inline enum cause_kind cause_kind_of(__u64 key)
 	return isa == ISA_SVM ? svm_cause_kind(key) : vmx_cause_kind(key);
 }
 
+static __always_inline bool is_finished_later(enum cause_kind kind)
+{
+	return 1 << kind & (1 << CAUSE_PORT | 1 << CAUSE_MSR | 1 << CAUSE_MMIO | 1 << CAUSE_RAM |
+			    1 << CAUSE_CR | 1 << CAUSE_EXCEPTION | 1 << CAUSE_APIC);
+}
+
 /* An SEV-ES or SNP guest gives its reason in the GHCB, from which KVM's handler copies it. */
 #define LATE_REASON_CODE SVM_VMGEXIT
 

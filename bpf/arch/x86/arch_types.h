@@ -150,6 +150,7 @@ struct vcpu_svm {
 
 /* x86 keeps loads in order, and stores, so only the compiler must be stopped. */
 #define memory_barrier() barrier()
+#define clear_in_order(pointer, member) store_constant(pointer, member, 0)
 #define store_in_order(word, value)                                                                \
 	do {                                                                                       \
 		barrier();                                                                         \

@@ -49,9 +49,7 @@ static __always_inline void note_hypercall(struct pending_exit *pending,
 static __always_inline void note_registers(struct pending_exit *pending,
 					   const struct kvm_vcpu *vcpu, enum cause_kind kind)
 {
-	if (kind == CAUSE_CPUID) {
-		pending->operand = (__u32)vcpu->arch.regs[VCPU_REGS_RAX];
-	} else if (kind == CAUSE_MSR) {
+	if (kind == CAUSE_MSR) {
 		pending->operand = (__u32)vcpu->arch.regs[VCPU_REGS_RCX];
 	} else if (kind == CAUSE_CR) {
 		pending->operand = vcpu->arch.cr0;
@@ -87,36 +85,44 @@ static __always_inline void note_vmcb(struct pending_exit *pending, const char *
 	}
 }
 
-/* Runs at the exit. Returns whether the exit is now pending. */
-static __always_inline bool defer(struct stats_head *head, const struct kvm_vcpu *vcpu,
+static __always_inline void note_rip(struct pending_exit *pending, const char *code, bool can_cast)
+{
+	if (isa == ISA_SVM)
+		pending->rip = vmcb_field(vmcb_of_code(code), save.rip, can_cast);
+	else if (pending->marks & MARK_RIP)
+		pending->rip = pending->perf_rip;
+}
+
+/* Runs at the exit, and makes it pending. */
+static __always_inline void defer(struct stats_head *head, const struct kvm_vcpu *vcpu,
 				  void *const *arguments, const char *code, __u64 key,
-				  bool can_cast)
+				  enum cause_kind kind, bool is_close, bool can_cast)
 {
 	struct pending_exit *pending = &head->pending;
-	enum cause_kind kind = cause_kind_of(key);
 
-	if (!kind && deferring != DEFER_ALL)
-		return false;
-	begin_pending(pending, key | flags_of_kind(kind));
+	begin_pending(head, key | flags_of_kind(kind));
+	if (unlikely(is_close)) {
+		begin_close_watch(pending);
+		if (with_rips && !vcpu->arch.guest_state_protected)
+			note_rip(pending, code, can_cast);
+	}
 	/* SEV-ES and TDX */
 	if (unlikely(vcpu->arch.guest_state_protected)) {
-		pending->marks &= ~MARK_RIP;
 		/* TDX has an exit handler of its own, which no probe sees. */
 		if (isa == ISA_VMX)
 			pending->marks |= MARK_SLOW_PATH;
 		if (kind && kind != CAUSE_RAM) {
 			set_cause(pending, CAUSE_UNKNOWN, 0, 0);
-			return true;
+			return;
 		}
-	} else if (with_rips && isa == ISA_SVM) {
-		pending->rip = vmcb_field(vmcb_of_code(code), save.rip, can_cast);
-	} else if (with_rips && pending->marks & MARK_RIP) {
-		pending->rip = pending->perf_rip;
+	}
+	if (kind == CAUSE_CPUID) {
+		pending->operand = (__u32)vcpu->arch.regs[VCPU_REGS_RAX];
+		return;
 	}
 	note_registers(pending, vcpu, kind);
 	if (isa == ISA_SVM)
 		note_vmcb(pending, vmcb_of_code(code), key, kind, can_cast);
-	return true;
 }
 
 /* KVM's copy of a bit that the guest owns may be old, and no write to it alone exits. */
@@ -203,8 +209,7 @@ static __always_inline void finish_cause(struct stats_head *head, const struct k
 
 	if (unlikely(pending->key & KEY_NESTED) && !vcpu_field(vcpu, stat.guest_mode, reach))
 		pending->marks |= MARK_REFLECTED;
-	if (!(1 << kind & (1 << CAUSE_PORT | 1 << CAUSE_MSR | 1 << CAUSE_MMIO | 1 << CAUSE_RAM |
-			   1 << CAUSE_CR | 1 << CAUSE_EXCEPTION | 1 << CAUSE_APIC)))
+	if (!is_finished_later(kind))
 		return;
 	/* KVM now holds the nested hypervisor's registers, and has done nothing for its guest. */
 	if (unlikely(pending->marks & MARK_REFLECTED) && (kind == CAUSE_CR || kind == CAUSE_RAM)) {

@@ -13,11 +13,8 @@ static __always_inline struct probe_counts *own_counts(void)
 	struct vcpu_stats *stats = probing ? running_stats(bpf_get_current_pid_tgid()) : NULL;
 	struct cause_table *cause_table = stats ? cause_table_of(stats) : NULL;
 
-	if (!stats || !cause_table)
-		return NULL;
-	return probe_counts_at(cause_table, stats->head.row == PENDING_ROW
-						    ? stats->head.pending.reason_row
-						    : stats->head.row);
+	return stats && cause_table ? probe_counts_at(cause_table, open_reason_row(&stats->head))
+				    : NULL;
 }
 
 /* The vendor's handle_exit(), whose second argument says that the fast path has done the work. */
@@ -33,13 +30,14 @@ int kvmlens_table_branch(void)
 	return leave_mark(MARK_TABLE);
 }
 
-SEC("kprobe")
+/* A tracepoint and no kprobe, since the flight recorder keeps it on. */
+SEC("raw_tp/kvm_mmu_pagetable_walk")
 int kvmlens_walk(void)
 {
-	struct probe_counts *counts = own_counts();
+	struct vcpu_stats *stats = running_stats(bpf_get_current_task_btf()->pid);
 
-	if (counts)
-		counts->walks++;
+	if (stats)
+		stats->walks[at_most(open_reason_row(&stats->head), ROWS_PER_VCPU - 1)]++;
 	return 0;
 }
 

@@ -377,7 +377,7 @@ struct kvm_vcpu_arch {
 
 struct kvm_vcpu_stat_generic {
 	GAP;
-	u64 halt_poll_success_ns, halt_poll_fail_ns;
+	u64 halt_attempted_poll, halt_poll_success_ns, halt_poll_fail_ns;
 };
 
 struct kvm_vcpu_stat {

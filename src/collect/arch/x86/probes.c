@@ -224,23 +224,28 @@ static void attach_to_dispatch(struct attempt *attempt)
 		   "times the handler of control registers");
 }
 
+static bool attach_to_walks(struct attempt *attempt)
+{
+	struct bpf_link *link = bpf_program__attach(attempt->programs->bpf->progs.kvmlens_walk);
+
+	if (!link)
+		return refuse(attempt, strerror(errno), REPORT_IT);
+	*vec_push(attempt->probes->links) = link;
+	return true;
+}
+
 /* While the handlers are timed, no other probe may lie within them. */
 static void attach_all(struct probes *probes, const struct programs *programs,
 		       struct checkup *checkup)
 {
 	struct attempt attempt = { .probes = probes, .programs = programs, .checkup = checkup };
-	struct bpf_program *walk = programs->bpf->progs.kvmlens_walk;
 
 	programs->bpf->bss->times_handlers = probes->features & WITH_HANDLERS;
 	if (probes->features & WITH_PROBES)
 		attach_to_dispatch(&attempt);
 	if (!(probes->features & WITH_HANDLERS))
-		note_probe(&attempt, PROBE_WALKS,
-			   attach(&attempt, walk, "kvm", "paging64_walk_addr_generic", 0) &&
-				   attach(&attempt, walk, "kvm", "paging32_walk_addr_generic", 0) &&
-				   (programs->plan.isa != ISA_VMX ||
-				    attach(&attempt, walk, "kvm", "ept_walk_addr_generic", 0)),
-			   "walk probe", "counts walks of guests' page tables");
+		note_probe(&attempt, PROBE_WALKS, attach_to_walks(&attempt), "walk probe",
+			   "counts walks of guests' page tables");
 	close_code(&attempt.kernel);
 }
 
