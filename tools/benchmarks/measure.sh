@@ -25,13 +25,11 @@ if [[ $place == host ]]; then
 	rounds=${BENCH_ROUNDS:-50000} repeats=5 units_per_ms=$("$PROJECT/build/benchmarks/tsc_khz")
 	guest=(exitgen --halt-poll 1ns --halt 50us)
 else
-	rounds=${BENCH_ROUNDS:-4000} repeats=1 units_per_ms=1000000 guest=(exitgen)
+	rounds=${BENCH_ROUNDS:-4000} repeats=3 units_per_ms=1000000 guest=(exitgen)
 	# Bochs's second has a tenth of the instructions.
-	[[ $place != intel ]] || units_per_ms=100000 interval=1 guest+=(--halt 2ms)
+	[[ $place != intel ]] || units_per_ms=100000 interval=1 repeats=1 guest+=(--halt 2ms)
 	echo 0 >/sys/module/kvm/parameters/halt_poll_ns
 fi
-headers=$CACHE/peers/headers-$(uname -r)
-[[ ! -d $headers ]] || export BCC_KERNEL_SOURCE=$headers
 
 vcpu_ns() {
 	local result
@@ -61,7 +59,6 @@ why_not() {
 	for name in "${needs[@]}"; do
 		command -v "$name" >/dev/null || echo "${name##*/} is missing; see 'make deps bench'"
 	done
-	if [[ $1 == kvmexit && ! -d /sys/module/kvm_intel ]]; then echo "it runs only on Intel"; fi
 }
 
 last_error() {
@@ -73,7 +70,7 @@ measure_row() {
 	local problem old_map launched start megabytes seen=- kind
 	local made=$((repeats * (2 * SHORT_RUN + rounds)))
 	describe_row "$1"
-	problem=$(why_not "$1")
+	problem=$(why_not)
 	[[ -z $problem ]] || { echo " not run: ${problem%%$'\n'*}" && return; }
 
 	# They give it something to show, and to hold in memory.
@@ -89,6 +86,7 @@ measure_row() {
 	nap 1
 	megabytes=$(tool_megabytes "$old_map")
 	stop_bystanders
+	nap 1 # or the first kind would pay for the kernel's work on their remains
 
 	measure_kinds
 	nap 1.5 # for its next report

@@ -22,26 +22,10 @@ fetch_kvm_stat() {
 		install -D -t "$PEERS_FOLDER" "$source/tools/kvm/kvm_stat/kvm_stat"
 }
 
-# bcc compiles its program at each start, against the headers of the running kernel.
-fetch_headers() {
-	local headers=linux-headers-$KERNEL_RELEASE target=$PEERS_FOLDER/headers-$KERNEL_RELEASE
-	[[ ! -e $target ]] || return 0
-	say "unpacking $headers into $PEERS_FOLDER"
-	unpack_packages "$headers" "${headers%-amd64}-common" &&
-		mkdir -p merged/arch "$PEERS_FOLDER" &&
-		cp -R "usr/src/$headers"/{include,arch} merged &&
-		cp -RL "usr/src/${headers%-amd64}-common/arch/x86" merged/arch &&
-		cp -R "usr/src/${headers%-amd64}-common/include" merged &&
-		rm -rf merged/include/dt-bindings &&
-		mv merged "$target"
-}
-
 fetch_peers() (
 	kernel_available "$PEERS_SERIES" || return 0
-	find_kernel "$PEERS_SERIES"
 	work=$(mktemp -d)
 	trap 'rm -rf "$work"' EXIT
 	cd "$work" || return
 	fetch_kvm_stat || say "going on without kvm_stat"
-	fetch_headers || say "going on without the headers that kvmexit needs"
 )

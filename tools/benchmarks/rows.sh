@@ -8,10 +8,10 @@
 
 KVMLENS_ROWS=(counts-only stat why top record export export-causes cause rip trace dispatch-no-probes
 	dispatch-no-thunks dispatch profile advise)
-PEER_ROWS=(perf-record perf-live kvm_stat bpftrace-counts bpftrace-histogram kvmexit)
+PEER_ROWS=(perf-record perf-live kvm_stat bpftrace-counts bpftrace-histogram)
 ALL_ROWS=(floor-exit floor "${KVMLENS_ROWS[@]}" "${PEER_ROWS[@]}")
 # A start takes Bochs up to minutes.
-INTEL_ROWS=(floor counts-only stat top cause perf-record kvmexit)
+INTEL_ROWS=(floor counts-only stat top cause perf-record)
 
 ARM64_ROWS=(floor counts-only stat why record cause perf-record)
 
@@ -133,11 +133,6 @@ describe_row() {
 	bpftrace-histogram)
 		command=(bpftrace -B line -e "$BPFTRACE_HISTOGRAM")
 		awake='@ns\[' counter=count_in_bpftrace_histogram
-		;;
-	kvmexit)
-		program=$(either /usr/share/bcc/tools/kvmexit kvmexit-bpfcc)
-		command=(/usr/bin/python3 -u "$(command -v "$program")")
-		needs=("$program") awake='Hit Ctrl-C' counter=count_in_table
 		;;
 	*) die "'$1' is no row; see --help" ;;
 	esac
