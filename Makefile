@@ -33,7 +33,7 @@ BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -Wno-unused-parameter -Iincl
 	-Ibpf/arch/$(ARCH) -idirafter /usr/include/$(shell uname -m)-linux-gnu $(shell pkg-config --cflags libbpf)
 
 # Every build has each ISA's names and rules, but only its own collector.
-FOREIGN := $(addsuffix /arch/$(OTHER_ARCH)/%,src/collect tools/exitgen) \
+FOREIGN := $(addsuffix /arch/$(OTHER_ARCH)/%,src/collect src/selftest tools/exitgen) \
 	$(if $(filter arm64,$(ARCH)),src/arch/x86/decoder/%)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
@@ -41,7 +41,8 @@ SOURCES := $(filter-out $(FOREIGN),$(sort $(shell find src -name '*.[cS]')))
 OBJECTS := $(call objects,$(SOURCES))
 # For the tests and benchmarks, which take what they use.
 ARCHIVE := $(BUILD)/libkvmlens.a
-EXITGEN := $(call objects,$(wildcard tools/exitgen/*.c tools/exitgen/arch/$(ARCH)/*.[cS]))
+EXITGEN := $(call objects,$(wildcard tools/exitgen/*.c tools/exitgen/arch/$(ARCH)/*.[cS]) \
+	src/host/vcpu_stat.c src/util/parse.c)
 UNIT_TESTS := $(patsubst tests/unit/%.c,tests/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(call objects,tests/unit/support.c)
 SKELETON := $(BUILD)/kvmlens.skel.h
@@ -69,17 +70,18 @@ $(BUILD)/kvmlens: $(OBJECTS)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(LINK_INPUTS)
 
 # For the lab's tests: kvmlens with its BPF programs built in other ways.
-VARIANTS := $(patsubst %,$(BUILD)/variants/%/kvmlens,oldest-clang newest-clang io-as-vmgexit)
+VARIANTS := $(patsubst %,$(BUILD)/variants/%/kvmlens,oldest-clang newest-clang io-as-vmgexit miscounting)
 CLANGS = printf '%s\n' /usr/bin/clang-[0-9]* | sort -V
 $(BUILD)/variants/oldest-clang/%: CLANG = $$($(CLANGS) | head -n 1)
 $(BUILD)/variants/newest-clang/%: CLANG = $$($(CLANGS) | tail -n 1)
 $(BUILD)/variants/io-as-vmgexit/%: BPF_FLAGS += -DSVM_VMGEXIT=SVM_IO
+$(BUILD)/variants/miscounting/%: BPF_FLAGS += -include tests/lab/miscounting.h
 $(BUILD)/variants/%/kvmlens: $(BUILD)/variants/%/kvmlens.skel.h $(filter src/collect/%,$(SOURCES)) $(OBJECTS)
 	$(call show,LINK) $(CC) -I$(@D) $(SOURCE_FLAGS) -o $@ $(filter %.c,$^) \
 		$(filter-out $(BUILD)/obj/src/collect/%,$(filter %.o,$^)) $(LINK_LIBRARIES)
 
 # pthread_cancel() loads libgcc_s, and the Intel lab gets only the libraries that are linked.
-$(BUILD)/exitgen: $(EXITGEN) $(call objects,src/util/parse.c)
+$(BUILD)/exitgen: $(EXITGEN)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -Wl,--no-as-needed -lgcc_s
 
 # A multiboot kernel, so none of the host's flags apply.
@@ -219,7 +221,7 @@ lint-format:
 
 TIDY_FILES = $(filter-out bpf/% %.h $(FOREIGN),$(C_FILES))
 ifdef SYSROOT
-TIDY_FILES = $(wildcard $(addsuffix /arch/$(ARCH)/*.c,src/collect tools/exitgen))
+TIDY_FILES = $(wildcard $(addsuffix /arch/$(ARCH)/*.c,src/collect src/selftest tools/exitgen))
 TIDY_TARGET = --target=aarch64-linux-gnu --sysroot=$(SYSROOT)
 endif
 

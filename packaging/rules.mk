@@ -95,7 +95,7 @@ $(STATIC)/kvmlens: $(OBJECTS) $(call objects,packaging/static/standalone.c) $(ST
 		$(WRAPPED:%=-Wl,--wrap=%) $(LEFT_OUT:%=-Wl,--defsym=%=abort) \
 		-o $@ $^ $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES)) -lm
 
-$(STATIC)/exitgen: $(EXITGEN) $(call objects,src/util/parse.c)
+$(STATIC)/exitgen: $(EXITGEN)
 	$(call show,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -static -s -pthread -o $@ $^
 
 $(STATIC)/carried.o: packaging/static/carried.S $(STATIC)/terminfo

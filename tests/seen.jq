@@ -33,3 +33,7 @@ def watchers: watcher("times", "counts", "causes");
 
 # A finding above info. The emulator alone can stall a busy guest enough to raise high-stall.
 def is_staged: .severity != "info" and .id != "high-stall";
+
+# Only polling may be skipped: KVM does not poll while another task wants the CPU.
+def self_test_passes: .ok and ([.checks[] | select(.name | test("^self-test (time|counts|causes|total)"))]
+	| length == 12 and all(.status == "ok" or .name == "self-test time in poll"));

@@ -20,7 +20,7 @@ struct options {
 	const char *symbols_path;
 	struct time_spec split;
 	struct filter culprits;
-	bool no_probes, no_thunks, times_handlers, no_causes, no_culprits;
+	bool no_probes, no_thunks, times_handlers, no_causes, no_culprits, tests_itself;
 	bool wants_report; /* an option was given that the live screen cannot honour */
 };
 

@@ -1,15 +1,15 @@
 /* What `doctor` and `reasons` print. */
 #include "output/listing.h"
 
-void print_checkup(FILE *out, enum format format, const struct checkup *checkup)
+void print_checkup(FILE *out, enum format format, const struct checkup *checkup,
+		   const char *verdict)
 {
 	static const struct listed_field fields[] = {
 		{ "name", "CHECK" }, { "status", "STATUS" }, { "detail", "DETAIL" }, { "fix" }
 	};
-	bool ok = !checkup_failed(checkup);
 	json_t *document = json_document();
 
-	json_put(document, "ok", json_boolean(ok));
+	json_put(document, "ok", json_boolean(!checkup_failed(checkup)));
 
 	struct listing checks = listing_new(format, document, "checks", fields);
 
@@ -23,7 +23,7 @@ void print_checkup(FILE *out, enum format format, const struct checkup *checkup)
 	}
 	listing_print(out, &checks);
 	if (format == FORMAT_TABLE)
-		fprintf(out, "\nThis host %s be profiled.\n", ok ? "can" : "cannot");
+		fprintf(out, "\n%s\n", verdict);
 }
 
 void print_reasons(FILE *out, enum format format, enum isa_id only)

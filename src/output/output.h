@@ -37,7 +37,8 @@ void json_print_dispatch(FILE *out, const struct page *page);
 void table_print_exits(FILE *out, const struct page *page);
 void json_print_exits(FILE *out, const struct page *page);
 
-void print_checkup(FILE *out, enum format format, const struct checkup *checkup);
+void print_checkup(FILE *out, enum format format, const struct checkup *checkup,
+		   const char *verdict);
 /* Of one ISA, or with ISA_NONE of all. */
 void print_reasons(FILE *out, enum format format, enum isa_id only);
 

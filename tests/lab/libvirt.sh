@@ -120,7 +120,7 @@ live_cures() {
 # Needs two CPUs.
 pinning_cure() {
 	define_domain spin
-	# A lab with two CPUs often hangs while libvirt starts a domain, also without kvmlens.
+	# With two CPUs, the emulator can give the guest's BIOS an interrupt twice, which hangs it.
 	echo 0 >/sys/devices/system/cpu/cpu1/online
 	start_domain
 	echo 1 >/sys/devices/system/cpu/cpu1/online

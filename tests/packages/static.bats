@@ -59,6 +59,15 @@ check_console() {
 	check_console kvm_intel
 }
 
+@test "the self-test passes from the static file, in each lab" {
+	local vendor
+	for vendor in amd arm64 intel; do
+		"$PROJECT/tools/lab" --vendor $vendor --timeout 600 --no-tty --with "$STATIC/kvmlens" \
+			sh -c "$STATIC/kvmlens doctor --self-test --format json" </dev/null >seen.json
+		expect '.[0] | self_test_passes'
+	done
+}
+
 @test "arm64: the static file counts, and its notices name no decoder" {
 	"$PROJECT/tools/lab" --vendor arm64 --timeout 200 --no-tty sh -c \
 		"$STATIC/kvmlens stat --format json -- exitgen hypercall -n 500" </dev/null >seen.json

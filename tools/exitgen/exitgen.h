@@ -118,9 +118,6 @@ static inline bool is_parked(const struct vcpu *vcpu)
 int checked(int result, const char *what);
 #define must_ioctl(fd, request, argument) checked(ioctl(fd, request, argument), #request)
 
-/* KVM's own count, of every reason. */
-uint64_t count_exits(const struct vcpu *vcpu);
-
 /* Lets the vCPU run an L2 guest, for which it adds to the registers that it will start with. */
 void prepare_nesting(struct vcpu *vcpu, struct kvm_sregs *sregs);
 

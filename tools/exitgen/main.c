@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "exitgen.h"
+#include "host/vcpu_stat.h"
 
 static void report(const struct vm *vm)
 {
@@ -17,7 +18,7 @@ static void report(const struct vm *vm)
 			vm->index, getpid(), vcpu->tid, vcpu->id,
 			vcpu->controls->phases[0].rounds_done,
 			vcpu->controls->phases[1].rounds_done, vcpu->wall_ns, vcpu->cpu_ns,
-			vcpu->slept_ns, vcpu->worked_ns, count_exits(vcpu));
+			vcpu->slept_ns, vcpu->worked_ns, vcpu_stat(vcpu->fd, "exits"));
 }
 
 static int run_here(const struct plan *plan, uint64_t count)

@@ -90,13 +90,13 @@ lands_in() {
 
 @test "doctor, trace, profile, counters, export and tune work, and dispatch says that it is for x86" {
 	observe 'vm hypercall,mmio --vmm-delay 5ms --forever --name web; cd /run
-		kvmlens doctor --format json
+		kvmlens doctor --self-test --format json
 		kvmlens trace --slower-than 4ms --format json -o trace -- kvmlens export --causes -i 0.5 --textfile metrics.prom -- \
 			kvmlens profile --format json -o profile -- kvmlens counters -d 1 --format json
 		cat profile; grep -m 1 mmio trace
 		kvmlens tune set halt_poll_ns=12345 --yes --state-dir state >&2; grep -qx 12345 /sys/module/kvm/parameters/halt_poll_ns
 		kvmlens tune revert --all --yes --state-dir state >&2; ! grep -qx 12345 /sys/module/kvm/parameters/halt_poll_ns'
-	expect '.[0] | .ok and all(.checks[]; .status | IN("ok", "skip"))'
+	expect '.[0] | self_test_passes and all(.checks[]; .status | IN("ok", "skip"))'
 	expect '.[1].rows | any(.name == "hvc_exit_stat" and .change > 10)'
 	expect '.[2].rows | any(.state == "asleep" and .function == "hrtimer_nanosleep"), any(.function == "kvm_arch_vcpu_ioctl_run")'
 	expect '.[3] | .reason == "DABT_LOW" and .cause == "0xd0000000" and .stall_ns >= (4 | ms)'
