@@ -31,19 +31,17 @@ static int run(struct options *options)
 	/* doctor takes the same steps as a live run, so that the two cannot disagree. */
 	struct collector *collector = collector_start(&options->session.collector, &checkup);
 	int status = collector ? STATUS_OK : STATUS_CANNOT_PROFILE;
+	const char *verdict =
+		collector ? "This host can be profiled." : "This host cannot be profiled.";
 
 	if (collector && options->tests_itself)
-		self_test(collector, &options->session.collector, KVMLENS_VERSION, &checkup);
+		verdict = self_test(collector, &options->session.collector, KVMLENS_VERSION,
+				    &checkup);
 	else if (collector)
 		collector_stop(collector);
 	if (collector && checkup_failed(&checkup))
 		status = STATUS_FAILED;
-	print_checkup(out, options->sink.format, &checkup,
-		      !collector ? "This host cannot be profiled."
-		      : status   ? "The self-test has failed, so do not trust kvmlens on this host."
-		      : options->tests_itself
-			      ? "This host can be profiled, and the self-test has passed."
-			      : "This host can be profiled.");
+	print_checkup(out, options->sink.format, &checkup, verdict);
 	checkup_free(&checkup);
 	return sink_close(&options->sink, out) ? status : STATUS_FAILED;
 }
@@ -51,7 +49,7 @@ static int run(struct options *options)
 const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "What works on this host, what does not, and how to fix it",
-	.doc = "Say what works on this host, what does not, and how to fix it. It attaches each hook for a moment.\vThe status is 3 if this host cannot be profiled, and 1 if the self-test fails. The output names no VM and no host, so it can go into a bug report.\n\n"
+	.doc = "Say what works on this host, what does not, and how to fix it. It attaches each hook for a moment.\vThe status is 3 if this host cannot be profiled, and 1 if the self-test fails or cannot run. The output names no VM and no host, so it can go into a bug report.\n\n"
 	       "Examples:\n"
 	       "  kvmlens doctor\n"
 	       "  kvmlens doctor --self-test\n"

@@ -215,7 +215,7 @@ static void take_buckets(struct row_last_seen *last_seen, const struct row_readi
 	unsigned first = last_seen->first, end = last_seen->end;
 	uint64_t timed = take_range(last_seen, row->buckets, first, end, delta->counts);
 
-	if ((!timed || last_seen->timed + timed != row->exits) &&
+	if ((!timed || last_seen->timed + timed != row->exits || bucket_of(row->max_ns) >= end) &&
 	    cover_used_buckets(last_seen, row->buckets)) {
 		if (first == end)
 			first = end = last_seen->first;

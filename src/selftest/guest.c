@@ -81,7 +81,7 @@ void guest_create(struct guest *guest)
 {
 	*guest = (struct guest){ open("/dev/kvm", O_RDWR | O_CLOEXEC), -1, -1 };
 	guest->error = guest->kvm < 0 ? errno : 0;
-	guest->vm = guest_call(guest, guest->kvm, KVM_CREATE_VM, NULL);
+	guest->vm = guest_call(guest, guest->kvm, KVM_CREATE_VM, (void *)machine_type(guest));
 	guest->ram = map(guest, RAM_SIZE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
 	if (guest->error)
 		return;

@@ -41,6 +41,8 @@ extern const struct known_exit {
 	uint64_t operand;
 } known_exits[];
 
+/* The argument of KVM_CREATE_VM. */
+uintptr_t machine_type(struct guest *guest);
 /* Makes the vCPU, ready to start at address 0. */
 void machine_create(struct guest *guest);
 void machine_end_halt(struct guest *guest);

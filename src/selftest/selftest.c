@@ -1,6 +1,5 @@
 #include "selftest/selftest.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "host/facts.h"
@@ -103,11 +102,10 @@ static bool end_trial(struct trial *trial)
 	int error = trial->guest.error;
 
 	if (error)
-		checkup_note(trial->checkup, "self-test guest", CHECK_FAIL,
-			     error == EACCES || error == EPERM || error == ENOENT
-				     ? "Let this process open /dev/kvm."
-				     : REPORT_SELF_TEST,
-			     "the guest did not run (%s)", strerror(error));
+		checkup_note(
+			trial->checkup, "self-test guest", CHECK_FAIL,
+			"Let this process open /dev/kvm, and stop any other hypervisor. If that does not help, report this as a bug.",
+			"the guest did not run (%s)", strerror(error));
 	guest_destroy(&trial->guest);
 	snapshot_clear(&trial->seen);
 	return !error;
@@ -117,6 +115,9 @@ static bool try_causes(struct trial *trial)
 {
 	guest_create(&trial->guest);
 	check_counts(trial, "self-test causes", "self-test total by cause");
+	if (!(trial->seen.features & WITH_CAUSES))
+		checkup_note(trial->checkup, "self-test causes", CHECK_SKIP, NULL,
+			     "causes are unknown on this host");
 	machine_try_paths(&trial->guest);
 
 	const struct vm *vm = trial_read(trial);
@@ -127,7 +128,7 @@ static bool try_causes(struct trial *trial)
 	return end_trial(trial);
 }
 
-static void try_plain(struct trial *trial, struct collector_options options)
+static bool try_plain(struct trial *trial, struct collector_options options)
 {
 	struct checkup start = { 0 };
 
@@ -136,7 +137,7 @@ static void try_plain(struct trial *trial, struct collector_options options)
 	uint64_t bare_ns = time_exits(&trial->guest);
 
 	if (!end_trial(trial))
-		return;
+		return false;
 	options.features = options.later_features = 0;
 	trial->collector = collector_start(&options, &start);
 	checkup_free(&start);
@@ -144,7 +145,7 @@ static void try_plain(struct trial *trial, struct collector_options options)
 		checkup_note(trial->checkup, "self-test counts", CHECK_FAIL,
 			     "Run 'kvmlens stat' to see why.",
 			     "the programs of stat did not start");
-		return;
+		return false;
 	}
 	guest_create(&trial->guest);
 	check_counts(trial, "self-test counts", "self-test total by reason");
@@ -155,11 +156,11 @@ static void try_plain(struct trial *trial, struct collector_options options)
 	if (!trial->guest.error)
 		note_cost(trial, bare_ns, watched_ns);
 	collector_stop(trial->collector);
-	end_trial(trial);
+	return end_trial(trial);
 }
 
-void self_test(struct collector *collector, const struct collector_options *options,
-	       const char *version, struct checkup *checkup)
+const char *self_test(struct collector *collector, const struct collector_options *options,
+		      const char *version, struct checkup *checkup)
 {
 	struct trial trial = { .collector = collector, .checkup = checkup };
 	struct host_facts host;
@@ -167,6 +168,15 @@ void self_test(struct collector *collector, const struct collector_options *opti
 	host_read_facts(&host);
 	checkup_note(checkup, "self-test host", CHECK_OK, NULL, "kvmlens %s, Linux %s, %s, %u CPUs",
 		     version, host.kernel, host.cpu_model, host.cpus);
-	if (try_causes(&trial))
-		try_plain(&trial, *options);
+
+	size_t first = checkup->checks.count;
+
+	if (!try_causes(&trial) || !try_plain(&trial, *options))
+		return "This host can be profiled, but the self-test could not run.";
+	if (checkup_failed(checkup))
+		return "The self-test has failed, so do not trust kvmlens on this host.";
+	for (size_t i = first; i < checkup->checks.count; i++)
+		if (checkup->checks.items[i].verdict == CHECK_SKIP)
+			return "This host can be profiled. The self-test has passed, apart from the checks that it skipped.";
+	return "This host can be profiled, and the self-test has passed.";
 }

@@ -214,7 +214,8 @@ static void bound(int part, const struct clocks *spent, uint64_t *least, uint64_
 		*least = spent->waited;
 		*most = less(spent->wall, spent->cpu);
 	} else if (part == PART_POLL) {
-		*least = *most = spent->polled;
+		*least = less(spent->polled, spent->waited);
+		*most = spent->polled;
 	} else if (part == PART_VMM || part == PART_STOPPED) {
 		*least = less(spent->slept, spent->waited);
 	} else {
@@ -224,15 +225,13 @@ static void bound(int part, const struct clocks *spent, uint64_t *least, uint64_
 
 static void check_stage(struct trial *trial, const struct stage *stage)
 {
-	struct clocks start = read_clocks(&trial->guest);
-
 	trial_read(trial);
 
-	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct clocks start = read_clocks(&trial->guest);
 	const char *obstacle = stage->play(&trial->guest);
 	struct clocks end = read_clocks(&trial->guest);
 	const struct vm *vm = trial_read(trial);
-	struct clocks spent = { trial->seen.duration_ns, end.cpu - cpu_ns,
+	struct clocks spent = { trial->seen.duration_ns, end.cpu - start.cpu,
 				end.waited - start.waited, end.slept - start.slept,
 				end.polled - start.polled };
 	uint64_t ns[PARTS + 1] = { 0 }, least, most;

@@ -13,10 +13,11 @@ load lab
 }
 
 # bats test_tags=once
-@test "the self-test fails if a hook misses some exits" {
+@test "the self-test fails if a hook misses some exits or books a halt wrongly" {
 	! on_intel || skip "only the AMD lab has the variants"
 	run -1 lab "$(quote "$PROJECT/build/variants/miscounting/kvmlens") doctor --self-test"
 	has_line "$output" '^self-test causes +fail'
 	has_line "$output" '^self-test total by reason +fail'
+	has_line "$output" '^self-test time in idle +fail'
 	has_line "$output" '^The self-test has failed'
 }

@@ -1,4 +1,6 @@
 /* The self-test's machine on arm64. It needs no GIC, since a signal ends each halt. */
+#include <sys/param.h>
+
 #include "arch/arm64/exit_codes.h"
 #include "selftest/guest.h"
 
@@ -10,6 +12,14 @@ const struct known_exit known_exits[] = {
 	{ guest_quick_device, "MMIO", NULL, CAUSE_MMIO, QUICK_DEVICE },
 	{ 0 },
 };
+
+/* The bits of an address. Some CPUs have fewer than the default. */
+uintptr_t machine_type(struct guest *guest)
+{
+	return MIN(
+		guest_call(guest, guest->kvm, KVM_CHECK_EXTENSION, (void *)KVM_CAP_ARM_VM_IPA_SIZE),
+		40);
+}
 
 /* A vCPU is reset to address 0. */
 void machine_create(struct guest *guest)

@@ -6,6 +6,7 @@
 #include "util/units.h"
 
 #define MAX_CPUID_ENTRIES 256
+#define MSR_ARCH_CAPABILITIES 0x10a
 #define IPIS 1000
 #define X2APIC_ON 0xc00
 #define INTERRUPTS_ON 0x202
@@ -31,6 +32,23 @@ static void offer_all_features(struct guest *guest)
 	free(cpuid);
 }
 
+/* KVM toggles FB_CLEAR only for a guest whose CPU model hides that, as the named models do. */
+static void hide_arch_capabilities(const struct guest *guest)
+{
+	struct {
+		uint32_t count, padding;
+		struct kvm_msr_entry entry;
+	} msrs = { 1, 0, { .index = MSR_ARCH_CAPABILITIES } };
+
+	ioctl(guest->vcpu, KVM_SET_MSRS, &msrs); /* not every CPU has it */
+}
+
+uintptr_t machine_type(struct guest *guest)
+{
+	(void)guest;
+	return 0;
+}
+
 void machine_create(struct guest *guest)
 {
 	const struct kvm_segment flat = {
@@ -41,6 +59,7 @@ void machine_create(struct guest *guest)
 	guest_call(guest, guest->vm, KVM_CREATE_IRQCHIP, NULL);
 	guest->vcpu = guest_call(guest, guest->vm, KVM_CREATE_VCPU, NULL);
 	offer_all_features(guest);
+	hide_arch_capabilities(guest);
 	guest_call(guest, guest->vcpu, KVM_GET_SREGS, &sregs);
 	sregs.cs = sregs.ds = sregs.es = sregs.fs = sregs.gs = sregs.ss = flat;
 	sregs.cs.selector = 8;
@@ -110,7 +129,8 @@ void machine_note_paths(const struct snapshot *snapshot, const struct vm *vm,
 	checkup_note(
 		checkup, "self-test FB_CLEAR",
 		config->toggles_fb_clear == TRISTATE_UNKNOWN ? CHECK_SKIP : CHECK_OK, NULL, "%s",
-		config->toggles_fb_clear == TRISTATE_YES  ? "KVM toggles it at each entry and exit"
-		: config->toggles_fb_clear == TRISTATE_NO ? "KVM does not toggle it for this guest"
+		config->toggles_fb_clear == TRISTATE_YES
+			? "KVM toggles it at each entry of a guest whose CPU model lacks it"
+		: config->toggles_fb_clear == TRISTATE_NO ? "KVM does not toggle it on this host"
 							  : "unknown: this kernel does not tell");
 }
