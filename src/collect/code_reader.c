@@ -132,53 +132,72 @@ static void take_epoch(struct code_reader *reader, const struct bpf_map *map,
 	free(keys);
 }
 
-/* A row's vCPU may have been too new for the last reading. */
-static bool gets_another_turn(struct counted_row *counted, struct snapshot *snapshot)
+static const struct bpf_map *map_of(const struct kvmlens_bpf *bpf)
 {
-	if (!counted->is_taken && counted->has_waited)
-		snapshot->code_rests[REST_DROPPED] += counted->row.count;
-	counted->has_waited = !counted->has_waited;
-	return !counted->is_taken && counted->has_waited;
+	return bpf->rodata->with_stacks ? bpf->maps.stacks : bpf->maps.places;
 }
 
-void code_reader_begin(struct code_reader *reader, struct snapshot *snapshot)
+void code_reader_begin(struct code_reader *reader)
 {
 	struct kvmlens_bpf *bpf = reader->programs->bpf;
-	const struct bpf_map *map = bpf->rodata->with_stacks ? bpf->maps.stacks : bpf->maps.places;
-	uint32_t room = bpf_map__max_entries(map) / 3;
-	bool has_counts = bpf->bss->code_room != room;
+	uint32_t room = bpf_map__max_entries(map_of(bpf)) / 3;
 
-	vec_filter(reader->rows, gets_another_turn, snapshot);
-	reader->taken = 0;
-	snapshot->stacks = &reader->stacks;
-	if (!bpf_map__autocreate(map))
-		return;
+	reader->vcpus.count = 0;
+	reader->has_counts = bpf_map__autocreate(map_of(bpf)) &&
+			     (bpf->bss->code_room != room || reader->probes->features ||
+			      bpf->rodata->with_stacks);
 	bpf->bss->code_room = room;
 	__atomic_add_fetch(&bpf->bss->code_epoch, 1, __ATOMIC_SEQ_CST);
-	if (has_counts || reader->probes->features || bpf->rodata->with_stacks)
-		take_epoch(reader, map, snapshot);
-	if (reader->rows.count)
-		qsort(reader->rows.items, reader->rows.count, sizeof(struct counted_row),
-		      compare_one_word);
+}
+
+void code_reader_note(struct code_reader *reader, const struct stats_head *head, uint64_t serial)
+{
+	uint64_t stats = head->keys.id;
+
+	if (reader->has_counts || reader->rows.count)
+		*vec_get(reader->vcpus, stats) =
+			(struct read_vcpu){ stats, head->born, serial, head->vcpu_id };
+}
+
+struct placing {
+	const struct code_reader *reader;
+	struct snapshot *snapshot;
+};
+
+/* A row's vCPU may have been too new for this reading, so the row gets one more turn. */
+static bool finds_no_vcpu_yet(struct counted_row *counted, const struct placing *placing)
+{
+	const struct read_vcpu *vcpu = vec_find(placing->reader->vcpus, counted->stats);
+	struct snapshot *snapshot = placing->snapshot;
+
+	if (vcpu && vcpu->born == counted->born) {
+		struct vm *vm = vec_get(snapshot->vms, vcpu->serial);
+
+		code_row_add(vec_get(vm->vcpus, vcpu->id), &counted->row);
+		return false;
+	}
+	if (counted->has_waited)
+		snapshot->code_rests[REST_DROPPED] += counted->row.count;
+	counted->has_waited = !counted->has_waited;
+	return counted->has_waited;
+}
+
+void code_reader_finish(struct code_reader *reader, struct snapshot *snapshot)
+{
+	struct kvmlens_bpf *bpf = reader->programs->bpf;
+
+	snapshot->stacks = &reader->stacks;
+	if (!bpf_map__autocreate(map_of(bpf)))
+		return;
+	if (reader->has_counts)
+		take_epoch(reader, map_of(bpf), snapshot);
+	vec_filter(reader->rows, finds_no_vcpu_yet, (&(struct placing){ reader, snapshot }));
 	bpf->bss->code_rests[REST_SKIPPED] = programs_missed_thunks(reader->programs);
 	for (enum code_rest rest = 0; rest < CODE_RESTS; rest++)
 		snapshot->code_rests[rest] +=
 			advance_total(&reader->reported_rests[rest], bpf->bss->code_rests[rest]);
 	if (!reader->programs->plan.arch.counts_skipped_kprobes)
 		snapshot->code_rests[REST_SKIPPED] = UNKNOWN;
-}
-
-void code_reader_take(struct code_reader *reader, const struct stats_head *head, struct vcpu *vcpu)
-{
-	for (; reader->taken < reader->rows.count &&
-	       reader->rows.items[reader->taken].stats <= head->keys.id;
-	     reader->taken++) {
-		struct counted_row *counted = &reader->rows.items[reader->taken];
-
-		counted->is_taken = counted->stats == head->keys.id && counted->born == head->born;
-		if (counted->is_taken)
-			code_row_add(vcpu, &counted->row);
-	}
 }
 
 void code_reader_free(struct code_reader *reader)
@@ -188,4 +207,5 @@ void code_reader_free(struct code_reader *reader)
 	vec_free(reader->stacks.texts);
 	vec_free(reader->hashes);
 	vec_free(reader->rows);
+	vec_free(reader->vcpus);
 }

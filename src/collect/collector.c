@@ -144,7 +144,7 @@ static void read_stats(struct collector *collector, struct snapshot *snapshot)
 				  load_plan_defers_exits(&collector->programs.plan), vm, vcpu);
 		culprits_read(&reader->culprits, pool_table(&collector->pool, CULPRIT_TABLES, id),
 			      &collector->registry, snapshot, vm, vcpu);
-		code_reader_take(&collector->code, &stats->head, vcpu);
+		code_reader_note(&collector->code, &stats->head, vm->serial);
 		if (collector->features.now & WITH_TRACE)
 			stats->head.muted =
 				!filter_takes_vm(collector->options.traced, &known->identity) ||
@@ -299,8 +299,9 @@ static void read_into(struct collector *collector, struct snapshot *snapshot)
 	bool in_doubt = may_have_missed_hooks(collector);
 	uint64_t exits_before = in_doubt ? snapshot_exits(snapshot) : 0;
 
-	code_reader_begin(&collector->code, snapshot);
+	code_reader_begin(&collector->code);
 	read_stats(collector, snapshot);
+	code_reader_finish(&collector->code, snapshot);
 	read_losses(collector, snapshot, in_doubt ? snapshot_exits(snapshot) - exits_before : 0);
 	read_setup(collector, snapshot);
 	registry_finish(&collector->registry, snapshot, cpu_horizon(collector, snapshot));
@@ -421,7 +422,8 @@ static bool begin_watching(struct collector *collector, struct checkup *checkup)
 	collector->code = (struct code_reader){ &collector->programs, &collector->features.probes };
 	if (collector->options.features & WITH_STACKS && !start_profiler(collector, checkup))
 		return false;
-	code_reader_begin(&collector->code, &(struct snapshot){ 0 });
+	code_reader_begin(&collector->code);
+	code_reader_finish(&collector->code, &(struct snapshot){ 0 });
 	/* No vCPU is watched yet, so the features have missed nothing. */
 	features_take_steady(&collector->features);
 	collector->started = collector->last_reading = clock_ns(CLOCK_MONOTONIC);

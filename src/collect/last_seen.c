@@ -208,7 +208,8 @@ static uint64_t take_range(struct row_last_seen *last_seen, const uint32_t *buck
 	return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
-/* If the buckets in use so far have counted every exit, the others need no look. */
+/* No sample comes without its exit. So if the buckets in use have every exit, the others are empty.
+ */
 static void take_buckets(struct row_last_seen *last_seen, const struct row_reading *row,
 			 struct row_delta *delta)
 {

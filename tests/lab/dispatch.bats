@@ -118,7 +118,8 @@ has_toggles() {
 # strace refuses each first try, as those kernels do.
 # bats test_tags=on:amd
 @test "where the kernel finds no module:function, the probes attach by address" {
-	local refusing='strace -o /run/calls -v -e trace=perf_event_open -e inject=perf_event_open:error=ENOENT:when=1+2'
+	# The check for leaks cannot run under strace.
+	local refusing='env LSAN_OPTIONS=detect_leaks=0 strace -o /run/calls -v -e trace=perf_event_open -e inject=perf_event_open:error=ENOENT:when=1+2'
 	observe "$refusing $DISPATCH"
 	has_toggles 1000 1000
 	expect 'rows("cpuid") | .walks == 1000 and .source.thunk_hits == "counted"'

@@ -56,7 +56,7 @@ TEST(any_operand_of_a_recording_has_a_text)
 static void storm(uint32_t code, enum cause_kind kind, uint64_t operand)
 {
 	begin(ISA_ARM64, 60);
-	add(code, kind, operand, 20000, PART_KERNEL, 5000);
+	add(code, kind, operand, 20000, PART_KERNEL, 7000);
 }
 
 TEST(an_sgi_is_an_sgi_on_either_gic)

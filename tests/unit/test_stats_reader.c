@@ -42,6 +42,7 @@ TEST(readings_add_up_to_the_stats_through_rests_and_bursts)
 	};
 	for (unsigned row = 0; row < ROWS; row++)
 		stats.rows[row].key = row;
+	stats.rows[1].exits = 1;
 	for (int reading = 0; reading < 3000; reading++) {
 		for (uint64_t left = random_below(4) ? 0 : random_below(20); left; left--)
 			run_hooks(now += 1000);
