@@ -219,11 +219,10 @@ struct stats_head {
 	struct wake_up wake __attribute__((aligned(CACHE_LINE)));
 	__u64 open_stop_ns; /* of brief stops, until it shows whether the guest wanted to run */
 	__u64 last_stop_ns;
-	__u64 unknown_waits;
+	__u64 unknown_waits, trace_due;
 	__u64 polled_ns_seen; /* for how long KVM had polled at the last entry */
 
 	struct pending_exit pending __attribute__((aligned(CACHE_LINE)));
-	__u64 trace_due;
 
 	__u64 cpu_ns __attribute__((aligned(CACHE_LINE)));
 	__u64 hook_ns, hook_samples;

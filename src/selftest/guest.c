@@ -12,15 +12,6 @@
 
 #define SLOW_DEVICE_NS (10 * NS_PER_MS)
 
-int guest_call(struct guest *guest, int fd, unsigned long request, const void *argument)
-{
-	int result = guest->error ? -1 : ioctl(fd, request, argument);
-
-	if (result < 0)
-		guest->error = guest->error ?: errno;
-	return result;
-}
-
 static void *map(struct guest *guest, size_t size, int flags, int fd)
 {
 	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, 0);

@@ -1,11 +1,15 @@
 /* A tiny VM with one vCPU, which the calling thread runs. */
 #pragma once
 
+#include <errno.h>
 #include <linux/kvm.h>
+#include <sys/ioctl.h>
 
 #include "model/checkup.h"
 #include "model/snapshot.h"
 #include "selftest/layout.h"
+
+#define PATH_TRIES 1000
 
 struct guest {
 	int kvm, vm, vcpu;
@@ -19,7 +23,7 @@ struct guest {
 
 /* The routines, in the code.S of each architecture. */
 extern const char guest_code[], guest_end[], guest_plain[], guest_quick_device[],
-	guest_slow_device[], guest_spin[], guest_halt[], guest_late_page[];
+	guest_slow_device[], guest_spin[], guest_halt[], guest_late_page[], guest_paths[];
 
 void guest_create(struct guest *guest);
 void guest_destroy(struct guest *guest);
@@ -28,8 +32,17 @@ void guest_destroy(struct guest *guest);
 void guest_run(struct guest *guest, const char *routine, uint32_t count);
 /* Sets this VM's own limit, and so leaves the host's alone. */
 void guest_limit_polling(struct guest *guest, uint64_t ns);
+
 /* As ioctl(), but keeps the first error. */
-int guest_call(struct guest *guest, int fd, unsigned long request, const void *argument);
+static inline int guest_call(struct guest *guest, int fd, unsigned long request,
+			     const void *argument)
+{
+	int result = guest->error ? -1 : ioctl(fd, request, argument);
+
+	if (result < 0)
+		guest->error = guest->error ?: errno;
+	return result;
+}
 
 /* The rest is each architecture's own. */
 
@@ -49,8 +62,6 @@ void machine_end_halt(struct guest *guest);
 /* The rate of the CPU's cycles as far as KVM tells it, or 0. */
 uint64_t machine_khz(const struct guest *guest);
 
-/* Has the guest try the hardware's short cuts. */
-void machine_try_paths(struct guest *guest);
-/* Notes which of them it took, from a snapshot of that alone. */
+/* Notes which of the hardware's short cuts the guest took, from a snapshot of guest_paths alone. */
 void machine_note_paths(const struct snapshot *snapshot, const struct vm *vm,
 			struct checkup *checkup);

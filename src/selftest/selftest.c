@@ -118,7 +118,7 @@ static bool try_causes(struct trial *trial)
 	if (!(trial->seen.features & WITH_CAUSES))
 		checkup_note(trial->checkup, "self-test causes", CHECK_SKIP, NULL,
 			     "causes are unknown on this host");
-	machine_try_paths(&trial->guest);
+	guest_run(&trial->guest, guest_paths, PATH_TRIES);
 
 	const struct vm *vm = trial_read(trial);
 

@@ -131,7 +131,7 @@ finding_has() {
 }
 
 # The VMs start first, because the faults of a start are signs of life.
-# bats test_tags=once
+# bats test_tags=full
 @test "a guest that spins without its timer looks hung, and one that computes does not" {
 	observe 'vm spin --forever --name hung; vm compute --halt 10ms --forever --name computes
 		kvmlens advise -d 3.5 --format json'
@@ -214,7 +214,7 @@ finding_has() {
 	finding_has cpuid slow-walker '.severity == "info" and .gain_ns < (50 | ms) and .where == "kernel"'
 }
 
-# bats test_tags=once
+# bats test_tags=full
 @test "what is off at module load is found, and goes when it is back on" {
 	local script='run faults fault; run wp cr0-wp' tdp=kvm_amd.npt
 	! on_intel || script+='; run deadline any-msr --msr 0x6e0' tdp=kvm_intel.ept

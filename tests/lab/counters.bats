@@ -27,6 +27,7 @@ BOTH='vm hlt --name still --vcpus 2 -d 60
 	expect 'reports[1].rows[] | select(.name == "pages_4k") | .value > 0 and .type == "gauge" and .scope == "vm"'
 }
 
+# bats test_tags=on:amd
 @test "a VM that begins and ends within a recording has all its exits in counters" {
 	observe_shared BOTH
 	expect '[report.rows[] | select(.name == "exits") | [.vcpu, .value, .change]]

@@ -51,7 +51,7 @@ has_toggles() {
 		(.candidates[] | select(.reason | test("cpuid"; "i")) | .branches_saved == 1000 and .compares_added == $table - 1000)'
 }
 
-# bats test_tags=on:intel
+# bats test_tags=full
 @test "without EPT the toggles exit, and ftrace's kprobes count as many calls" {
 	on_intel || skip "EPT is Intel's"
 	with_module ept=0

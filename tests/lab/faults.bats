@@ -17,7 +17,7 @@ came_and_went() {
 	expect_recovery "$1"
 }
 
-# bats test_tags=once
+# bats test_tags=full
 @test "three kvmlens at once each count every exit, and leave nothing attached" {
 	observe_shared STAGED warm_up
 	expect_exact watchers

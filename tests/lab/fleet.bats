@@ -72,7 +72,7 @@ start_host() {
 		kvmlens export "${@:3}" -i 0.5 --textfile "$PWD/files/$1.prom" -- sh -c "$2"
 }
 
-# bats test_tags=once
+# bats test_tags=full
 @test "fleet: Prometheus finds the noisy VM of three hosts, its alert fires, and the dashboard has data" {
 	needs_qemu
 	local host expression count=0 quiet='exitgen -q hlt --halt 20ms --forever'

@@ -6,7 +6,7 @@ load lab
 
 GUESTS='vm cpuid --forever --name asks; vm mmio --forever --name stores'
 
-# bats test_tags=on:amd
+# bats test_tags=once
 @test "each VM and reason has its own stacks, and only sleeps that stall are in them" {
 	observe "$GUESTS"'; vm io,hlt --halt 20ms --vmm-delay 20ms --forever --name waits
 		vm io --vmm-delay 1000s --forever --name hung

@@ -43,6 +43,7 @@ UNDO='rm -f /run/*.kvl'
 	has_line "$output" '^mode 600$'
 }
 
+# bats test_tags=full
 @test "ten seconds of a storm take under 100 KB, and a flight recorder outlives kill -9" {
 	observe 'cd /run; echo old >storm.kvl
 		background kvmlens record -o flight.kvl -i 0.1 --keep 2s; flight=$!

@@ -26,6 +26,7 @@ with_lab --cpus 2 --append spectre_v2=off
 }
 
 # Only the scheduler of 6.12 and later leaves a sleeping thread on its queue.
+# bats test_tags=full
 @test "a halt is not a wait for a CPU, though the thread is moved as it falls asleep" {
 	observe 'background sh -c "while :; do :; done"; background sh -c "while :; do :; done"
 		report --by vcpu,reason --reason halt -- exitgen hlt --halt 2 --vcpus 24 --hop -d 12'
@@ -33,6 +34,7 @@ with_lab --cpus 2 --append spectre_v2=off
 	expect 'rows | .max_ns < (1500 | ms)'
 }
 
+# bats test_tags=full
 @test "a wait is shared out as ftrace sees it, and a busy process on the other CPU is not blamed" {
 	observe '. "${LAB_JOBS%/*}/why.sh"; trap undo_staging EXIT
 		pin() { busybox taskset -p "$1" "$(cat "/sys/fs/cgroup/$2/cgroup.procs")" >/dev/null; }

@@ -162,7 +162,7 @@ SWAPPED="$STAGING"'; start_swap 2000000
 }
 
 # Bochs takes minutes to read the trace.
-# bats test_tags=once
+# bats test_tags=full
 @test "the shares of a wait are ftrace's, for a vCPU that spins and for one that wakes" {
 	local guest
 	for guest in spin 'hlt,work --halt 10ms --work 2ms'; do
@@ -189,7 +189,7 @@ expect_no_growth() {
 	says 'behind .*bad'
 }
 
-# bats test_tags=once
+# bats test_tags=full
 @test "short-lived processes with hostile names neither grow kvmlens nor hide a steady culprit" {
 	expect_no_growth 500
 }

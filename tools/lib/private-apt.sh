@@ -19,6 +19,7 @@ use_private_apt() {
 		# The system's hooks would work on the system's state.
 		printf '%s\n' '#clear APT::Update;' "APT::Sandbox::User \"$(id -un)\";" \
 			'Acquire::Languages "none";' >"$state/apt.conf"
+		# shellcheck disable=SC2001 # for each line
 		sed "s,.*,deb [arch=$arch signed-by=$DEBIAN_KEYRING] & main," <<<"$sources" >"$state/sources.list"
 		say "reading the package lists for $arch"
 		apt-get "${APT_OPTIONS[@]}" -qq --error-on=any update >&2 ||

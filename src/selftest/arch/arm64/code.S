@@ -33,6 +33,7 @@ routine quick_device
 routine slow_device
 	str w0, [x21, SLOW_DEVICE - MAILBOX]
 routine spin
+routine paths
 routine halt
 	wfi
 routine late_page

@@ -45,11 +45,6 @@ uint64_t machine_khz(const struct guest *guest)
 	return 0;
 }
 
-void machine_try_paths(struct guest *guest)
-{
-	(void)guest;
-}
-
 void machine_note_paths(const struct snapshot *snapshot, const struct vm *vm,
 			struct checkup *checkup)
 {

@@ -33,7 +33,7 @@ routine port
 routine msr
 	mov $0x1b, %ecx
 	rdmsr
-routine ipi
+routine paths
 	mov $0x830, %ecx /* the x2APIC's interrupt command */
 	mov $0x40, %eax
 	mov $0x7fff, %edx /* no vCPU has this id */

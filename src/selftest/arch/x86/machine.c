@@ -1,17 +1,14 @@
 /* The self-test's machine on x86. */
-#include <sys/ioctl.h>
-
 #include "arch/x86/inhibits.h"
 #include "selftest/guest.h"
 #include "util/units.h"
 
 #define MAX_CPUID_ENTRIES 256
 #define MSR_ARCH_CAPABILITIES 0x10a
-#define IPIS 1000
 #define X2APIC_ON 0xc00
 #define INTERRUPTS_ON 0x202
 
-extern const char guest_port[], guest_msr[], guest_ipi[];
+extern const char guest_port[], guest_msr[];
 
 const struct known_exit known_exits[] = {
 	{ guest_plain, "CPUID", "cpuid", CAUSE_CPUID, 1 },
@@ -83,11 +80,6 @@ uint64_t machine_khz(const struct guest *guest)
 	return khz > 0 ? khz : 0;
 }
 
-void machine_try_paths(struct guest *guest)
-{
-	guest_run(guest, guest_ipi, IPIS);
-}
-
 static void note_fast_path(const struct snapshot *snapshot, const struct vm *vm,
 			   struct checkup *checkup)
 {
@@ -105,7 +97,7 @@ static void note_fast_path(const struct snapshot *snapshot, const struct vm *vm,
 		checkup_note(
 			checkup, "self-test fast path", CHECK_OK, NULL,
 			"of %s IPIs, %s exited as MSR writes, and %s of those took the fast path",
-			say_count(IPIS).text, say_count(exits).text, say_count(fast).text);
+			say_count(PATH_TRIES).text, say_count(exits).text, say_count(fast).text);
 }
 
 void machine_note_paths(const struct snapshot *snapshot, const struct vm *vm,
