@@ -20,7 +20,8 @@ UNDO='rm -f /run/*.kvl'
 		cat stat.live advise.live dispatch.live'
 	expect 'reports[:-2] | sum(.[].rows[] | select(.cause == "0x608").exits) == 6000'
 	expect 'reports[-2].findings | any(.id == "pm-timer-storm")'
-	expect 'reports[-1].rows[] | select(.reason == $cpuid)| .exits == 6000 and sum(.handler_times.histogram[].calls) == 6000' --arg cpuid "$CPUID"
+	expect 'reports[-1].rows[] | select(.reason == $cpuid)| .exits == 6000 and (.handler_times
+		| sum(.histogram[].calls) + .untimed_calls == 6000 and .untimed_calls < 60)' --arg cpuid "$CPUID"
 }
 
 # A change of settings ends an episode as a minute's end does, and sooner.
