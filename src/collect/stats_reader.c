@@ -29,8 +29,8 @@ struct reading {
 	struct snapshot *snapshot;
 	const struct vm *vm;
 	struct vcpu *vcpu;
-	struct instant instant;
 	struct row_delta *deltas; /* of the reasons; their histograms lie here until vcpu_pack() */
+	struct instant instant;
 };
 
 static void copy_open_row(struct instant *instant, const struct vcpu_stats *stats,
@@ -292,9 +292,7 @@ uint64_t stats_read(struct stats_reader *reader, struct vcpu_stats *stats,
 {
 	struct vcpu *vcpu = vec_get(vm->vcpus, stats->head.vcpu_id);
 	struct row_delta deltas[ROWS_PER_VCPU];
-	struct reading reading = {
-		reader, stats, cause_table, snapshot, vm, vcpu, .deltas = deltas
-	};
+	struct reading reading = { reader, stats, cause_table, snapshot, vm, vcpu, deltas };
 	const struct stats_head *head = &reading.instant.head;
 	bool has_cause_rows = cause_table && stats->head.pending.count != reader->released_all_at;
 	uint64_t exits_before[CAUSE_ROWS];
