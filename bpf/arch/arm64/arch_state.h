@@ -148,7 +148,7 @@ static __always_inline void note_arch_config(struct vcpu_config *config,
 #define runs_nested_guest(vcpu) false
 #define has_late_reason(key) false
 #define LATE_REASON_CODE 0
-#define awaited_page(vcpu) false
+#define awaited_page(vcpu) ((void)(vcpu), false)
 #define date_last_exit(date, vcpu) ((void)0)
 #define is_shadow_fault(key) ((void)(key), false)
 #define empties_dirty_log(key) ((void)(key), false)
