@@ -31,8 +31,10 @@ def census($name): first(.[] | select(.census == $name)) // error("no census \($
 def watcher($name): map(select(.watcher | IN(null, $name)));
 def watchers: watcher("times", "counts", "causes");
 
-# A finding above info. The emulator alone can stall a busy guest enough to raise high-stall.
-def is_staged: .severity != "info" and .id != "high-stall";
+# A finding above info. The emulator alone can stall a busy guest enough to raise high-stall, and
+# slow down a kvmlens that reads often until it takes a fifth of the lab's one CPU.
+def is_staged: .severity != "info" and .id != "high-stall"
+	and (.evidence | test("of the wait is behind kvmlens") | not);
 
 # Only polling may be skipped: KVM does not poll while another task wants the CPU.
 def self_test_passes: .ok and ([.checks[] | select(.name | test("^self-test (time|counts|causes|total)"))]

@@ -6,6 +6,7 @@
 #include <bpf/bpf.h>
 #include <err.h>
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,17 +73,19 @@ static long count_paths(const char *pattern)
 	return count;
 }
 
-/* A reading opens files for a moment. */
-static long count_lasting_paths(const char *pattern)
+/* A reading opens files for a moment, and that moment is long while it waits for the CPU. */
+static long count_lasting_files(const char *pid)
 {
-	long least = count_paths(pattern);
+	char files[64], status[64];
+	long least = LONG_MAX;
 
-	for (int look = 0; look < 3; look++) {
-		usleep(15000);
-
-		long count = count_paths(pattern);
+	snprintf(files, sizeof(files), "/proc/%s/fd/*", pid);
+	snprintf(status, sizeof(status), "/proc/%s/status", pid);
+	for (int looks = 0, asleep = 0; looks < 100 && asleep < 3; looks++, usleep(15000)) {
+		long count = count_paths(files);
 
 		least = count < least ? count : least;
+		asleep += number_in(status, "State:\tS") >= 0;
 	}
 	return least;
 }
@@ -183,8 +186,7 @@ static bool print_watcher(const char *pid)
 		clean &= print_count(tables[i], count_entries(open_map(pid, tables[i])));
 	snprintf(path, sizeof(path), "/proc/%s/status", pid);
 	print_count("heap_kb", number_in(path, "RssAnon:"));
-	snprintf(path, sizeof(path), "/proc/%s/fd/*", pid);
-	print_count("files", count_lasting_paths(path));
+	print_count("files", count_lasting_files(pid));
 	putchar('}');
 	return clean;
 }

@@ -80,7 +80,7 @@ came_and_went() {
 	expect 'watchers | sum(reports[].lost.vcpu_limit) > 0 and sum(rows("halt").exits) >= 320'
 	expect 'watchers | sum(rows.exits) + sum(reports[].lost.vcpu_limit) == sum(truths[].exits)'
 	expect 'watchers | reports[].lost | .total == .vcpu_limit'
-	expect_recovery crowd
+	expect_recovery crowd 1024 # malloc may keep what 32 vCPUs needed at once
 }
 
 # They overflow the ring buffer that announces them.

@@ -97,9 +97,9 @@ handed_over() {
 	exitgen work,io --work 30ms -n 30 --hand-over --name handed_over
 }
 
-# For a limit of 32.
+# For a limit of 32. The last vCPUs run longest, and so get the places of the first.
 crowd() {
-	exitgen cpuid,hlt-vmm -n 10 --halt 200ms --vcpus 40 --name crowd
+	exitgen cpuid,hlt-vmm -n 15 --stagger 1 --halt 70ms --vcpus 40 --name crowd
 }
 
 set_online() {

@@ -161,7 +161,7 @@ expect_detached() {
 		== [0, 0, 0, 0, 0, 0]' --arg name "$1"
 }
 
-# Takes a fault that before_three() of faults.sh has staged.
+# Takes a fault that before_three() of faults.sh has staged, and by how many KB the heap may grow.
 expect_recovery() {
 	expect_stats_back "$1"
 	expect_detached end
@@ -169,7 +169,7 @@ expect_recovery() {
 	# The pool keeps the chunks that it added while dead vCPUs waited to be read.
 	expect 'census($name).watchers | length == 3 and all(.stats <= 256)' --arg name "$1"
 	expect_size '[census("warm_up", $name).watchers] | transpose[]
-		| .[1].heap_kb - .[0].heap_kb < 512' --arg name "$1"
+		| .[1].heap_kb - .[0].heap_kb < $room' --arg name "$1" --argjson room "${2-512}"
 }
 
 # A file's UNDO is a job that undoes more. A test that sent no job has left nothing behind.

@@ -31,8 +31,9 @@ judge() {
 	expect_why '("kernel", "vmm", "blocked", "runqueue", "poll", "idle", "stopped") as $part
 		| time_of(.part == $part) == sum(reports[1].rows[][$part + "_ns"])'
 	# Rows would also add up if all were `other`. Only a halt that has not ended may be, and
-	# a VM's first and last wait.
-	expect_why 'share(.kind == "other" and (.part | IN("idle", "poll") | not)) | between(0; 0.04)'
+	# a wait for the CPU at either end, which is long when the emulator itself has to wait.
+	expect_why '(share(.kind == "other" and (.part | IN("idle", "poll", "runqueue") | not)) | between(0; 0.04)),
+		(share(.kind == "other" and .part == "runqueue") | between(0; 0.1))'
 }
 
 # The first sentence matches the regular expression.

@@ -150,7 +150,7 @@ UNASKED="$STAGING"'; modprobe vhost_net; record_on why.sh "
 SWAPPED="$STAGING"'; start_swap 2000000
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 	background in_cgroup swapped exitgen fault --ram 8M --forever --name swap
-	sleep 1.5
+	eventually holds_more_than swapped 8500000
 	swap_out swapped
 	record_on why.sh "echo 0 >/sys/fs/cgroup/swapped/cgroup.freeze; span swap 1"'
 

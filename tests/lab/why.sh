@@ -72,6 +72,11 @@ stop_swap() {
 	[ ! -e /dev/nullb0 ] || { busybox swapoff /dev/nullb0 && rmmod null_blk; }
 }
 
+# Takes a cgroup, and a number of bytes of anonymous memory.
+holds_more_than() {
+	[ -e "/sys/fs/cgroup/$1" ] && read -r _ bytes <"/sys/fs/cgroup/$1/memory.stat" && [ "$bytes" -gt "$2" ]
+}
+
 # Takes a cgroup, and moves its memory to swap. It stays frozen.
 swap_out() {
 	echo 1 >"/sys/fs/cgroup/$1/cgroup.freeze"
