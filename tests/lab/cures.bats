@@ -40,7 +40,7 @@ ADVISED='def advised($n): map(select(.findings))[$n].findings | map(select(is_st
 		echo 3000000 >$KVM/halt_poll_ns
 		vm hlt,work --halt 8ms --work 2400us --forever --name server
 		advise -d 1.5 | tee /run/advice
-		tune set "$(jq -r ".findings[] | select(.id == \"halt-poll-short\").setting | \"\(.name)=\(.value)\"" /run/advice)" --yes >&2
+		tune set "halt_poll_ns=$(sed -n "s/.*halt-poll-short.*kvm.halt_poll_ns.,.value.:.\([0-9]*\).*/\1/p" /run/advice)" --yes >&2 || cat /run/advice >&2
 		advise -d 1.5'
 	expect '.[0].findings | map(select(.id == "halt-poll-short") | .vm) == ["server"]'
 	expect '[.[1].findings[] | select(.id | test("halt-poll"))] == []'

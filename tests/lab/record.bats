@@ -47,6 +47,7 @@ UNDO='rm -f /run/*.kvl'
 # bats test_tags=full
 @test "ten seconds of a storm take under 100 KB, and a flight recorder outlives kill -9" {
 	observe 'cd /run; echo old >storm.kvl
+		vm hlt --halt 200ms --forever --name steady # the storm may end long before the kill
 		background kvmlens record -o flight.kvl -i 0.1 --keep 2s; flight=$!
 		eventually test -s flight.kvl
 		kvmlens record -o storm.kvl --force -- exitgen cpuid,io,msr,mmio -d 10 --vcpus 4
