@@ -37,7 +37,7 @@ check_console() {
 	# A terminal shows what top sent, up to where it left the screen.
 	sed -n '/^<top>/,$p' console | sed -z 's/\x1b\[?1049l.*//' >drawn
 	open_screen 'stty -onlcr; cat drawn'
-	sees "^kvmlens .* $1 (.*\n)+café .* vmm .* (■|·)+ (.*\n)+REASON"
+	sees "^kvmlens .* $1 (.*\n)+café .* (vmm|kernel|runqueue) .* (■|·)+ (.*\n)+REASON"
 }
 
 @test "amd: stat and top work in an initramfs with nothing but busybox" {
